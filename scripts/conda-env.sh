@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Prints the directory of a conda-forge environment that tests and benchmarks use, creating it on first use.
+set -euo pipefail
+case ${1:-} in
+  spark) packages=(pyspark=4.1.2 python=3.13) ;;
+  luigi) packages=('luigi=3.8' python=3.13) ;;
+  *) echo "usage: $0 spark|luigi" >&2; exit 2 ;;
+esac
+prefix=${MR_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/mr-tools}/$1
+if [[ ! -e $prefix/.complete ]]; then
+  command -v micromamba >/dev/null || { echo "micromamba is needed to install ${packages[*]}" >&2; exit 1; }
+  micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${packages[@]}" >&2
+  touch "$prefix/.complete"
+fi
+echo "$prefix"

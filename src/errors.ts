@@ -1,0 +1,28 @@
+/** An error whose message is written for the user. The command line prints it without a stack. */
+export class MrError extends Error {
+  override name = 'MrError';
+  /** Stable, for programs: `MR_USAGE`, `MR_INPUT`, … */
+  readonly code: string;
+
+  constructor(code: string, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** The request itself is wrong, so nothing was started. The command line exits with 2. */
+export class UsageError extends MrError {
+  constructor(message: string) {
+    super('MR_USAGE', message);
+  }
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function errorCode(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === 'string' ? code : undefined;
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,1 @@
+export { MrError } from './errors.ts';
