@@ -1,0 +1,89 @@
+import { execFileSync } from 'node:child_process';
+import crypto from 'node:crypto';
+import zlib from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { type CodecName, codecOfName, compress, decompress, sniffCompression } from '../../src/bytes/codecs.ts';
+
+async function* chunks(bytes: Buffer, size = 65536) {
+  for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
+}
+
+async function gather(source: AsyncIterable<Buffer>) {
+  const parts = [];
+  for await (const part of source) parts.push(part);
+  return Buffer.concat(parts);
+}
+
+const python = (call: string) => (input: Buffer) =>
+  execFileSync('python3', ['-c', `import bz2, sys; sys.stdout.buffer.write(${call}(sys.stdin.buffer.read()))`], {
+    input,
+    maxBuffer: 1 << 28,
+  });
+
+const peers = {
+  gzip: { pack: zlib.gzipSync, unpack: zlib.gunzipSync },
+  deflate: { pack: zlib.deflateSync, unpack: zlib.inflateSync },
+  // A decompressor object reads one stream only.
+  bzip2: { pack: python('bz2.compress'), unpack: python('bz2.BZ2Decompressor().decompress') },
+  ...('zstdCompressSync' in zlib && { zstd: { pack: zlib.zstdCompressSync, unpack: zlib.zstdDecompressSync } }),
+};
+
+const noise = crypto.createHash('shake256', { outputLength: 700_000 }).update('seed').digest();
+const large = Buffer.concat([Buffer.from(noise.toString('hex')), Buffer.alloc(3_000_000, 'a'), noise]);
+const small = Buffer.from('the tide comes in\n');
+
+describe.each(Object.keys(peers) as CodecName[])('%s', (codec) => {
+  const { pack, unpack } = peers[codec];
+
+  test('reads and writes what another implementation does', async () => {
+    for (const data of [Buffer.alloc(0), small, large]) {
+      expect((await gather(decompress(codec, chunks(pack(data))))).equals(data)).toBe(true);
+      expect(unpack(await gather(compress(codec, chunks(data)))).equals(data)).toBe(true);
+    }
+  });
+
+  test('reads every member, wherever the chunks end', async () => {
+    const joined = Buffer.concat([pack(small), pack(Buffer.alloc(0)), pack(small)]);
+    for (const size of [1, 7, pack(small).length, 1000]) {
+      expect((await gather(decompress(codec, chunks(joined, size)))).toString()).toBe(small.toString().repeat(2));
+    }
+  });
+
+  test('refuses empty, truncated and garbage-tailed data', async () => {
+    const whole = pack(small);
+    const cut = Array.from(whole, (_, length) => whole.subarray(0, length));
+    const tailed = ['x', '\0\0\0\0', 'some garbage'].map((tail) => Buffer.concat([whole, Buffer.from(tail)]));
+    for (const bad of [...cut, ...tailed]) {
+      await expect(gather(decompress(codec, chunks(bad)))).rejects.toThrow(`the ${codec} data is`);
+    }
+  });
+
+  test("passes on its source's error", async () => {
+    async function* failing() {
+      yield pack(small).subarray(0, 6);
+      throw new Error('disk on fire');
+    }
+    await expect(gather(decompress(codec, failing()))).rejects.toThrow('disk on fire');
+    await expect(gather(compress(codec, failing()))).rejects.toThrow('disk on fire');
+  });
+
+  test('is recognised by its first bytes', () => {
+    expect(sniffCompression(pack(small))).toBe(codec);
+  });
+});
+
+test.each(['gzip', 'deflate', 'bzip2'] as const)('%s refuses a flipped bit', async (codec) => {
+  const bytes = peers[codec].pack(noise.subarray(0, 5000));
+  bytes[2500] ^= 4;
+  await expect(gather(decompress(codec, chunks(bytes)))).rejects.toThrow('damaged');
+});
+
+test('text that starts like a signature is text', () => {
+  for (const text of ['BZh9 is a header', 'x^2 + y^2', 'x\u0001y', 'xڀ', 'PK\tkey', 'Rar! said the lion', '']) {
+    expect(sniffCompression(Buffer.from(text))).toBeUndefined();
+  }
+});
+
+test('extensions match in any letter case', () => {
+  expect(['a.GZ', 'b.tar.bz2', 'c.gzx', 'gz'].map(codecOfName)).toEqual(['gzip', 'bzip2', undefined, undefined]);
+});
