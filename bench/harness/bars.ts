@@ -18,8 +18,8 @@ export interface Verdict extends Omit<Bar, 'of' | 'figure'> {
   outcome: 'met' | 'missed' | 'reported' | 'not measured';
 }
 
-/** `subject` is at least `times` as fast as `peer`. */
-export function faster(subject: string, peer: string, times: number): Bar {
+/** `subject` is at least `times` as fast as `peer`. Without `times` the ratio is only reported. */
+export function faster(subject: string, peer: string, times?: number): Bar {
   return {
     text: `${subject}: speed over ${peer}`,
     of: [subject, peer],
@@ -30,7 +30,7 @@ export function faster(subject: string, peer: string, times: number): Bar {
 }
 
 /** `subject` takes at most `times` as long as `peer`. */
-export function within(subject: string, peer: string, times: number): Bar {
+export function within(subject: string, peer: string, times?: number): Bar {
   return {
     text: `${subject}: time over ${peer}`,
     of: [subject, peer],

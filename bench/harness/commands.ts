@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { CLI } from './places.ts';
 import { type Command, Missing } from './suite.ts';
 
@@ -13,6 +13,11 @@ export function mr(...args: string[]): Command {
 /** A bash script, which gets `args` as `$1`, `$2`, … */
 export function shell(script: string, ...args: string[]): Command {
   return { argv: ['bash', '-e', '-o', 'pipefail', '-c', script, 'bash', ...args] };
+}
+
+/** Runs a command that makes data, untimed. */
+export function runNow({ argv: [file = '', ...args], env }: Command): void {
+  execFileSync(file, args, { stdio: ['ignore', 2, 2], env: { ...process.env, LC_ALL: 'C', ...env } });
 }
 
 /** Throws `Missing` unless `name` is on the PATH. */

@@ -1,25 +1,131 @@
-import { within } from '../harness/bars.ts';
-import { mr, node, shell } from '../harness/commands.ts';
-import type { Case, Suite } from '../harness/suite.ts';
 import fs from 'node:fs';
 import path from 'node:path';
+import { randomRecords } from '../data/records.ts';
+import { shop, webLog } from '../data/tables.ts';
+import { dictionaryText } from '../data/text.ts';
+import { faster, goal, rssAtMost, within } from '../harness/bars.ts';
+import { node, shell } from '../harness/commands.ts';
+import type { Case, Context, Suite } from '../harness/suite.ts';
+import * as duckdb from '../peers/duckdb.ts';
+import { bothScripts, splitLoop } from '../peers/floors.ts';
+import { hadoop, hadoopStreaming, spark } from '../peers/jvm.ts';
+import { run, runModule } from '../peers/mr.ts';
+import * as unix from '../peers/unix.ts';
+
+const text = ({ scale }: Context): string => dictionaryText(scale);
+const records = ({ scale }: Context): string => randomRecords(5e6 * scale);
+const log = ({ scale }: Context): string => webLog(2e6 * scale);
+const tables = ({ scale }: Context): string => shop(3e6 * scale);
+
+const wordCount: Case = {
+  name: 'wordcount',
+  title: 'Word count in TypeScript, 200 MB',
+  charted: true,
+  reference: (c) => unix.hashCount(text(c)),
+  contenders: [
+    { name: 'mr', command: (c) => runModule('wordcount', '--input', text(c)) },
+    { name: 'duckdb', command: (c) => duckdb.wordCount(text(c)) },
+    { name: 'mawk', command: (c) => unix.hashCount(text(c)), slow: true },
+    { name: 'spark', command: (c) => spark('wordcount', text(c)), check: 'lines', slow: true },
+    { name: 'hadoop', command: (c) => hadoop('wordcount', text(c)), check: 'lines', slow: true },
+    { name: 'floor', command: (c) => splitLoop(text(c)), check: 'none' },
+  ],
+  bars: [
+    faster('mr', 'mawk', 2.5),
+    faster('mr', 'hadoop', 5),
+    faster('mr', 'spark'),
+    within('mr', 'duckdb', 2),
+    goal(within('mr', 'duckdb', 1)),
+  ],
+};
+
+const sort: Case = {
+  name: 'sort',
+  title: 'Sort 500 MB with --memory 256M',
+  charted: true,
+  reference: (c) => unix.stableSortByKey(records(c)),
+  contenders: [
+    { name: 'mr', command: (c) => run('--input', records(c), '--memory', '256M') },
+    { name: 'duckdb', command: (c) => duckdb.sort(records(c)) },
+    { name: 'sort', command: (c) => unix.sortLines(records(c)) },
+    { name: 'spark', command: (c) => spark('sort', records(c)), slow: true },
+    { name: 'hadoop', command: (c) => hadoop('sort', records(c)), slow: true },
+    { name: 'floor', command: (c) => shell('cat "$1"', records(c)), check: 'none' },
+  ],
+  bars: [
+    faster('mr', 'sort', 1.3),
+    faster('mr', 'hadoop', 5),
+    faster('mr', 'spark'),
+    rssAtMost('mr', 512),
+    goal(within('mr', 'duckdb', 1)),
+  ],
+};
+
+const SCRIPTS = ['--mapper', unix.MAPPER, '--reducer', unix.REDUCER];
+
+const streaming: Case = {
+  name: 'streaming',
+  title: 'Word count with a mawk mapper and reducer, 200 MB',
+  charted: true,
+  reference: (c) => unix.hashCount(text(c)),
+  contenders: [
+    { name: 'mr', command: (c) => run(...SCRIPTS, '--reducers', '2', '--input', text(c)), check: 'lines' },
+    { name: 'pipeline', command: (c) => unix.streamingPipeline(text(c)), slow: true },
+    { name: 'hadoop', command: hadoopStreaming, slow: true },
+    { name: 'floor', command: (c) => bothScripts(text(c)), check: 'none' },
+  ],
+  bars: [faster('mr', 'pipeline', 2), goal(within('mr', 'floor', 1.2))],
+};
+
+function twoLines({ dir }: Context): string {
+  fs.writeFileSync(path.join(dir, 'in.txt'), 'to be or\nnot to be\n');
+  return 'in.txt';
+}
 
 const startup: Case = {
   name: 'startup',
   title: 'A two-line streaming job',
   runs: 15,
-  reference: () => shell(String.raw`printf 'a\t1\nb\t2\n'`),
+  reference: (c) => unix.hashCount(twoLines(c)),
+  contenders: [
+    { name: 'mr', command: (c) => run(...SCRIPTS, '--input', twoLines(c)) },
+    { name: 'hadoop', command: hadoopStreaming, slow: true },
+    { name: 'floor', command: () => node('-e', '0'), check: 'none' },
+  ],
+  bars: [within('mr', 'floor', 6)],
+};
+
+const logAggregation: Case = {
+  name: 'weblog',
+  title: 'Aggregate 2 million log lines, with tuple keys and object values',
+  charted: true,
+  reference: (c) => unix.aggregateLog(log(c)),
+  contenders: [
+    { name: 'mr', command: (c) => runModule('weblog', '--input', log(c)) },
+    { name: 'duckdb', command: (c) => duckdb.aggregateLog(log(c)) },
+  ],
+  bars: [within('mr', 'duckdb')],
+};
+
+const join: Case = {
+  name: 'join',
+  title: 'Reduce-side join of 3 million orders with 300,000 customers, from CSV',
+  charted: true,
+  reference: (c) => unix.joinShop(tables(c)),
   contenders: [
     {
       name: 'mr',
-      command: ({ dir }) => {
-        fs.writeFileSync(path.join(dir, 'in'), 'b\t2\na\t1\n');
-        return mr('run', '--mapper', 'cat', '--reducer', 'cat', '--input', 'in', '--output', 'out');
+      command: (c) => {
+        fs.symlinkSync(tables(c), path.join(c.dir, 'shop'));
+        return runModule('join');
       },
     },
-    { name: 'node', command: () => node('-e', '0'), check: 'none' },
+    { name: 'duckdb', command: (c) => duckdb.joinShop(tables(c)) },
   ],
-  bars: [within('mr', 'node', 6)],
+  bars: [within('mr', 'duckdb')],
 };
 
-export default { description: 'Whole jobs beside their peers', cases: [startup] } satisfies Suite;
+export default {
+  description: 'Whole jobs beside Hadoop, Spark, DuckDB and Unix tools',
+  cases: [wordCount, sort, streaming, startup, logAggregation, join],
+} satisfies Suite;

@@ -1,0 +1,56 @@
+// DuckDB on two threads, with column types given so that it need not sniff, and no memory limit of ours.
+import fs from 'node:fs';
+import path from 'node:path';
+import { node, setUp } from '../harness/commands.ts';
+import { cached, program } from '../harness/places.ts';
+import type { Command } from '../harness/suite.ts';
+
+const VERSION = '2.0.0-r.1';
+const RAW_TSV = String.raw`delim '\t', quote '', escape '', header false`;
+
+function query(select: string): Command {
+  const home = cached(`duckdb-${VERSION}`, (dir) => {
+    fs.mkdirSync(dir);
+    setUp('npm', 'install', '--prefix', dir, '--ignore-scripts', '--no-audit', `@duckdb/node-api@${VERSION}`);
+  });
+  return node(program('peers/duckdb'), home, `COPY (${select}) TO 'out' (FORMAT csv, ${RAW_TSV})`);
+}
+
+function readCsv(file: string, columns: Record<string, string>, dialect: string): string {
+  const types = Object.entries(columns).map(([name, type]) => `'${name}': '${type}'`);
+  return `read_csv('${file.replaceAll("'", "''")}', columns = {${types.join(', ')}}, auto_detect = false, ${dialect})`;
+}
+
+function readTsv(file: string, columns: Record<string, string>): string {
+  return readCsv(file, columns, String.raw`delim = '\t', quote = '', escape = '', header = false`);
+}
+
+export function wordCount(file: string): Command {
+  return query(`
+    SELECT word, count(*)
+    FROM (SELECT unnest(string_split(line, ' ')) AS word FROM ${readTsv(file, { line: 'VARCHAR' })})
+    WHERE word <> '' GROUP BY word ORDER BY word`);
+}
+
+export function sort(file: string): Command {
+  return query(`SELECT * FROM ${readTsv(file, { key: 'VARCHAR', value: 'VARCHAR' })} ORDER BY key`);
+}
+
+export function aggregateLog(file: string): Command {
+  const texts = ['client', 'identity', 'user', 'time', 'zone', 'method', 'page', 'protocol'];
+  const columns = { ...Object.fromEntries(texts.map((c) => [c, 'VARCHAR'])), status: 'INT', bytes: 'INT', ms: 'INT' };
+  return query(`
+    SELECT page, status, concat('{"hits":', count(*), ',"bytes":', sum(bytes), ',"slowestMs":', max(ms), '}')
+    FROM ${readCsv(file, columns, `delim = ' ', quote = '', escape = '', header = false`)}
+    GROUP BY page, status ORDER BY page, status`);
+}
+
+export function joinShop(dir: string): Command {
+  const table = (name: string, columns: Record<string, string>): string =>
+    readCsv(path.join(dir, name), columns, 'header = true');
+  return query(`
+    SELECT c.id, o.id, c.name, o.cents
+    FROM ${table('customers.csv', { id: 'INT', name: 'VARCHAR', region: 'VARCHAR' })} c
+    JOIN ${table('orders.csv', { id: 'INT', customer: 'INT', product: 'VARCHAR', cents: 'INT' })} o ON o.customer = c.id
+    ORDER BY c.id, o.id`);
+}
