@@ -1,0 +1,158 @@
+// The one way in which a node is run, retried, timed out and logged, whatever chose it.
+import { MrError, errorMessage } from '../../errors.ts';
+import { redact } from '../secrets.ts';
+import type { AttemptState, Counters } from '../store/records.ts';
+import { type ActiveRun, type StopReason, stopReason } from './active-run.ts';
+import type { LogWriter } from './log-writer.ts';
+import { formatDuration, sleep } from './time.ts';
+
+/** How long aborted work gets to wind up before the node goes on without it. */
+const WIND_UP_MS = 3000;
+
+export interface Attempt {
+  /** From 1, counting the node's attempts before a resume too. */
+  readonly number: number;
+  /** Aborts on a timeout, or when the run stops. */
+  readonly signal: AbortSignal;
+  readonly log: LogWriter;
+  /** Add to these; those of the last attempt are stored with the node. */
+  readonly counters: Counters;
+}
+
+export type Outcome<T> =
+  | { readonly state: 'succeeded'; readonly value: T }
+  | { readonly state: 'failed'; readonly error: unknown; readonly message: string }
+  | { readonly state: StopReason };
+
+export interface ExecutionPolicy<T> {
+  /** Attempts after the first. */
+  readonly retries?: number;
+  readonly retryDelayMs?: number;
+  /** Multiplies the delay after each retry. 1 keeps it constant. */
+  readonly backoff?: number;
+  readonly maxRetryDelayMs?: number;
+  /** False ends the node at once. By default every error is retried. */
+  readonly retryable?: (error: unknown) => boolean;
+  /** For each attempt. */
+  readonly timeoutMs?: number;
+  /** Stops this node, in place of the run's signal. */
+  readonly signal?: AbortSignal;
+  /** Wraps the wait before a retry, so that the caller can lend out the node's place meanwhile. */
+  readonly whileWaiting?: (wait: Promise<unknown>) => Promise<unknown>;
+  /** Called in the transaction that stores the final state, so that a crash cannot come between the two. */
+  readonly onEnd?: (outcome: Outcome<T>) => void;
+}
+
+export function addCounters(totals: Counters, more: Counters): void {
+  for (const [group, counters] of Object.entries(more)) {
+    if (!Object.hasOwn(totals, group)) Object.defineProperty(totals, group, { value: {}, enumerable: true });
+    for (const [name, count] of Object.entries(counters)) {
+      const value = (Object.hasOwn(totals[group]!, name) ? totals[group]![name]! : 0) + count;
+      Object.defineProperty(totals[group], name, { value, enumerable: true, writable: true });
+    }
+  }
+}
+
+/** Our own errors are written to be read. For any other, the user needs the stack. */
+function explain(error: unknown): string {
+  return error instanceof Error && !(error instanceof MrError) ? (error.stack ?? error.message) : errorMessage(error);
+}
+
+/** Settles as `work` does, unless the signal aborts: then it rejects once the work ends or has had time to. */
+function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise<T>((resolve, reject) => {
+    let timer: NodeJS.Timeout | undefined;
+    const giveUpLater = (): void => void (timer = setTimeout(() => reject(signal.reason), WIND_UP_MS));
+    if (signal.aborted) giveUpLater();
+    else signal.addEventListener('abort', giveUpLater);
+    void work
+      .then(resolve, (error: unknown) => reject(signal.aborted ? signal.reason : error))
+      .finally(() => {
+        signal.removeEventListener('abort', giveUpLater);
+        clearTimeout(timer);
+      });
+  });
+}
+
+async function attemptOnce<T>(
+  work: (signal: AbortSignal) => T | Promise<T>,
+  stop: AbortSignal,
+  timeoutMs: number | undefined,
+): Promise<[Outcome<T>, AttemptState]> {
+  const controller = new AbortController();
+  const forwardStop = (): void => controller.abort(stop.reason);
+  stop.addEventListener('abort', forwardStop);
+  const clock = timeoutMs === undefined ? undefined : new AbortController();
+  if (clock !== undefined) {
+    void sleep(timeoutMs!, clock.signal).then((expired) => {
+      if (expired) controller.abort(new MrError('MR_TIMEOUT', `timed out after ${formatDuration(timeoutMs!)}`));
+    });
+  }
+  try {
+    const value = await abortable((async () => work(controller.signal))(), controller.signal);
+    return [{ state: 'succeeded', value }, 'succeeded'];
+  } catch (error) {
+    if (stop.aborted) return [{ state: stopReason(stop) }, stopReason(stop)];
+    const outcome = { state: 'failed', error, message: redact(errorMessage(error)) } as const;
+    return [outcome, controller.signal.aborted ? 'timedout' : 'failed'];
+  } finally {
+    clock?.abort();
+    stop.removeEventListener('abort', forwardStop);
+  }
+}
+
+/** The wait before the next attempt, or undefined if there is to be none. */
+function retryDelay<T>(outcome: Outcome<T>, retried: number, policy: ExecutionPolicy<T>): number | undefined {
+  const { retries = 0, retryDelayMs = 0, backoff = 1, maxRetryDelayMs = Infinity, retryable } = policy;
+  if (outcome.state !== 'failed' || retried >= retries || retryable?.(outcome.error) === false) return undefined;
+  return Math.min(retryDelayMs * backoff ** retried, maxRetryDelayMs);
+}
+
+/**
+ * Runs `work` for a stored node until an attempt succeeds, the retries are spent or the run stops, and records each
+ * step. It waits while the run is suspended. Failure is an outcome; only a fault of the store rejects.
+ */
+export async function executeNode<T>(
+  run: ActiveRun,
+  nodeId: number,
+  work: (attempt: Attempt) => T | Promise<T>,
+  policy: ExecutionPolicy<T> = {},
+): Promise<Outcome<T>> {
+  const stop = policy.signal ?? run.signal;
+  const end = (outcome: Outcome<T>): Outcome<T> => {
+    run.nodes.update(nodeId, { state: outcome.state, endedAt: Date.now() });
+    policy.onEnd?.(outcome);
+    return outcome;
+  };
+  for (let retried = 0; ; retried++) {
+    if (run.suspended) await run.whenResumed();
+    if (stop.aborted) return run.store.transaction(() => end({ state: stopReason(stop) }));
+
+    const number = run.nodes.startAttempt(nodeId);
+    const log = run.openLog(nodeId, number);
+    const counters: Counters = {};
+    const [outcome, state] = await attemptOnce(
+      (signal) => work({ number, signal, log, counters }),
+      stop,
+      policy.timeoutMs,
+    );
+
+    const delayMs = retryDelay(outcome, retried, policy);
+    const error = outcome.state === 'failed' ? outcome.message : null;
+    if (outcome.state === 'failed') log.line(`Attempt ${number} failed: ${explain(outcome.error)}`);
+    if (delayMs !== undefined) log.line(`Retry ${retried + 1} of ${policy.retries} in ${formatDuration(delayMs)}.`);
+    run.store.transaction(() => {
+      log.close();
+      run.nodes.endAttempt(nodeId, number, state, error);
+      run.nodes.update(nodeId, {
+        state: delayMs === undefined ? undefined : 'retrying',
+        error: error ?? undefined,
+        counters: Object.keys(counters).length > 0 ? counters : undefined,
+      });
+      if (delayMs === undefined) end(outcome);
+    });
+    if (delayMs === undefined) return outcome;
+    const wait = sleep(delayMs, stop);
+    await (policy.whileWaiting?.(wait) ?? wait);
+  }
+}

@@ -1,0 +1,83 @@
+import { redact } from '../secrets.ts';
+import type { Logs } from '../store/logs.ts';
+import type { LogLine, LogStream } from '../store/records.ts';
+
+const FLUSH_AFTER_MS = 100;
+const FLUSH_AT_LINES = 1000;
+const MAX_LINE_LENGTH = 16_384;
+/** Past either of these, only the last lines are kept. */
+const MAX_LINES = 100_000;
+const MAX_CHARACTERS = 16 * 2 ** 20;
+const TAIL_LINES = 200;
+
+export type NewLogLine = Omit<LogLine, 'id'>;
+
+/** Gathers the output of one attempt into lines, and stores them in batches and in bounded space. */
+export class LogWriter {
+  readonly #logs: Logs;
+  readonly #source: Pick<LogLine, 'nodeId' | 'attempt'>;
+  readonly #onLine: ((line: NewLogLine) => void) | undefined;
+  readonly #unfinished = new Map<LogStream, string>();
+  #batch: NewLogLine[] = [];
+  #tail: NewLogLine[] = [];
+  #lines = 0;
+  #characters = 0;
+  #dropped = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(logs: Logs, source: Pick<LogLine, 'nodeId' | 'attempt'>, onLine?: (line: NewLogLine) => void) {
+    this.#logs = logs;
+    this.#source = source;
+    this.#onLine = onLine;
+  }
+
+  /** Logs a message as whole lines. */
+  line(text: string, stream: LogStream = 'mr'): void {
+    this.write(`${text}\n`, stream);
+  }
+
+  /** Logs a piece of a stream, which may end in the middle of a line. */
+  write(text: string, stream: LogStream): void {
+    if (this.#closed) return;
+    const lines = ((this.#unfinished.get(stream) ?? '') + text).split(/\r?\n/);
+    const rest = lines.pop()!;
+    for (const line of lines) this.#add(line, stream);
+    // Twice the limit, so that a secret which straddles the cut is still whole when it is masked.
+    this.#unfinished.set(stream, rest.slice(0, 2 * MAX_LINE_LENGTH));
+  }
+
+  /** Stores all that is left. Later output, from work that outlived its attempt, is ignored. */
+  close(): void {
+    if (this.#closed) return;
+    for (const [stream, rest] of this.#unfinished) if (rest) this.#add(rest, stream);
+    this.#closed = true;
+    if (this.#dropped > 0) this.#batch.push(this.#lineOf(`${this.#dropped} lines are left out here.`, 'mr'));
+    this.#batch.push(...this.#tail);
+    this.#flush();
+  }
+
+  #lineOf(text: string, stream: LogStream): NewLogLine {
+    const clean = redact(text.slice(0, 2 * MAX_LINE_LENGTH));
+    const shown = clean.length > MAX_LINE_LENGTH ? `${clean.slice(0, MAX_LINE_LENGTH)}…` : clean;
+    return { ...this.#source, at: Date.now(), stream, text: shown };
+  }
+
+  #add(text: string, stream: LogStream): void {
+    const line = this.#lineOf(text, stream);
+    this.#onLine?.(line);
+    this.#characters += line.text.length;
+    if (++this.#lines > MAX_LINES || this.#characters > MAX_CHARACTERS) {
+      if (this.#tail.push(line) <= TAIL_LINES) return;
+      this.#tail.shift();
+      this.#dropped++;
+    } else if (this.#batch.push(line) >= FLUSH_AT_LINES) this.#flush();
+    else this.#timer ??= setTimeout(() => this.#flush(), FLUSH_AFTER_MS);
+  }
+
+  #flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#logs.append(this.#batch.splice(0));
+  }
+}

@@ -1,0 +1,25 @@
+const MASK = '***';
+// A password may hold "@" and "/", so the match runs to the last "@" of the word. `host:8020/a@b` is a port, not one.
+const URL_PASSWORD = /(:\/\/[^\s:/@]{0,256}:)(?!\d+\/)[^\s"]{1,1024}@/g;
+const SETTING_PASSWORD = /((?:password|passwd)=)[^\s&;"]+/gi;
+/** Masking anything shorter wherever it occurs would garble logs, and give it away by the gaps. */
+const MIN_SECRET_LENGTH = 4;
+
+const secrets = new Set<string>();
+
+/** From now on, `redact` masks this text wherever it occurs. */
+export function keepSecret(secret: string): void {
+  if (secret.length >= MIN_SECRET_LENGTH) secrets.add(secret);
+}
+
+/** The text without known secrets, passwords in URLs and `password=` settings. */
+export function redact(text: string): string {
+  let result = text.replace(URL_PASSWORD, `$1${MASK}@`).replace(SETTING_PASSWORD, `$1${MASK}`);
+  for (const secret of secrets) result = result.replaceAll(secret, MASK);
+  return result;
+}
+
+/** JSON text in which every string is redacted. */
+export function redactedJson(value: unknown): string {
+  return JSON.stringify(value, (_key, item: unknown) => (typeof item === 'string' ? redact(item) : item));
+}

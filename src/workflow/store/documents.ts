@@ -1,0 +1,31 @@
+import type { Sqlite } from './sqlite.ts';
+
+/**
+ * `definition` is what was asked for and `checkpoint` how far it has got; both serve to resume, and are stored as
+ * given, passwords included. `report` holds the figures of a MapReduce job.
+ */
+export type DocumentName = 'definition' | 'checkpoint' | 'report';
+
+const RUN_ITSELF = 0;
+
+/** JSON of any size that belongs to one run or, given a node's id, to that node. */
+export class Documents {
+  readonly #db: Sqlite;
+  readonly #run: number;
+
+  constructor(db: Sqlite, runSeq: number) {
+    this.#db = db;
+    this.#run = runSeq;
+  }
+
+  put(name: DocumentName, value: unknown, nodeId = RUN_ITSELF): void {
+    const sql = 'INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?)';
+    this.#db.run(sql, this.#run, nodeId, name, JSON.stringify(value ?? null));
+  }
+
+  get<T>(name: DocumentName, nodeId = RUN_ITSELF): T | undefined {
+    const sql = 'SELECT json FROM documents WHERE run = ? AND node = ? AND name = ?';
+    const row = this.#db.get<{ json: string }>(sql, this.#run, nodeId, name);
+    return row && (JSON.parse(row.json) as T);
+  }
+}

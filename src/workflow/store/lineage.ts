@@ -1,0 +1,95 @@
+import { decode, insert } from './rows.ts';
+import type { Sqlite } from './sqlite.ts';
+
+export interface TargetInfo {
+  /** An absolute path, or a URL without a password. */
+  readonly uri: string;
+  readonly description?: string | null;
+  /** Descriptions by column name. */
+  readonly columns?: Readonly<Record<string, string>> | null;
+}
+
+/** The node that last wrote a target. It is kept whole, so that it outlives the pruning of its run. */
+export interface Writer {
+  readonly runId: string;
+  readonly key: string;
+  readonly name: string;
+  readonly params: Readonly<Record<string, unknown>>;
+  readonly description?: string;
+  readonly at: number;
+}
+
+export interface TargetRecord extends Required<TargetInfo> {
+  readonly writer: Writer | null;
+  /** What the target looked like when written, to notice that something else has replaced it. */
+  readonly stamp: string | null;
+  /** JSON that the writer left with it, such as a watermark. */
+  readonly data: unknown;
+}
+
+export interface Accesses {
+  readonly read: readonly string[];
+  readonly wrote: readonly string[];
+}
+
+/** Which node read and wrote each target, and what each target was made from. */
+export class Lineage {
+  readonly #db: Sqlite;
+
+  constructor(db: Sqlite) {
+    this.#db = db;
+  }
+
+  recordAccesses(runSeq: number, nodeId: number, accesses: Accesses): void {
+    for (const direction of ['read', 'wrote'] as const) {
+      for (const uri of accesses[direction]) {
+        this.#db.run('INSERT OR IGNORE INTO accesses VALUES (?, ?, ?, ?)', runSeq, nodeId, direction, uri);
+      }
+    }
+  }
+
+  accesses(runSeq: number, nodeId: number): Accesses {
+    const sql = 'SELECT uri FROM accesses WHERE run = ? AND node = ? AND direction = ?';
+    return { read: this.#uris(sql, runSeq, nodeId, 'read'), wrote: this.#uris(sql, runSeq, nodeId, 'wrote') };
+  }
+
+  /** Notes a target and its descriptions, leaving what is known of its writer. */
+  describe({ uri, description, columns }: TargetInfo): void {
+    const keepKnown = `ON CONFLICT DO UPDATE SET description = coalesce(excluded.description, description),
+      columns = coalesce(excluded.columns, columns)`;
+    insert(this.#db, 'targets', { uri, description, columns }, keepKnown);
+  }
+
+  /** Replaces all that was known of the target. */
+  recordWrite(target: TargetInfo & Partial<TargetRecord>, inputs: readonly string[]): void {
+    const { uri, description, columns, writer, stamp, data } = target;
+    this.#db.transaction(() => {
+      this.#db.run('DELETE FROM targets WHERE uri = ?', uri);
+      this.#db.run('DELETE FROM derivations WHERE output = ?', uri);
+      insert(this.#db, 'targets', { uri, description, columns, writer, stamp, data });
+      for (const input of inputs) this.#db.run('INSERT OR IGNORE INTO derivations VALUES (?, ?)', uri, input);
+    });
+  }
+
+  target(uri: string): TargetRecord | undefined {
+    const row = this.#db.get<object>('SELECT * FROM targets WHERE uri = ?', uri);
+    return row && decode(row);
+  }
+
+  /** The known targets whose uri starts with `prefix`. */
+  under(prefix: string): string[] {
+    return this.#uris('SELECT uri FROM targets WHERE uri >= ? AND uri < ? ORDER BY 1', prefix, `${prefix}\u{10ffff}`);
+  }
+
+  inputsOf(uri: string): string[] {
+    return this.#uris('SELECT input AS uri FROM derivations WHERE output = ? ORDER BY 1', uri);
+  }
+
+  madeFrom(uri: string): string[] {
+    return this.#uris('SELECT output AS uri FROM derivations WHERE input = ? ORDER BY 1', uri);
+  }
+
+  #uris(sql: string, ...values: (string | number)[]): string[] {
+    return this.#db.all<{ uri: string }>(sql, ...values).map((row) => row.uri);
+  }
+}

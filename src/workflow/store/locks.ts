@@ -1,0 +1,32 @@
+import type { Owners } from './owners.ts';
+import type { Sqlite } from './sqlite.ts';
+
+/** Named locks between runs, in this process or others. A lock ends with its run, or with its run's process. */
+export class Locks {
+  readonly #db: Sqlite;
+  readonly #owners: Owners;
+
+  constructor(db: Sqlite, owners: Owners) {
+    this.#db = db;
+    this.#owners = owners;
+  }
+
+  /** Takes all the locks, or takes none and returns the id of a run that holds one of them. */
+  tryAcquire(names: readonly string[], runId: string): string | undefined {
+    return this.#db.transaction(() => {
+      for (const name of names) {
+        const sql = 'SELECT owner, runId FROM locks WHERE name = ?';
+        const held = this.#db.get<{ owner: string; runId: string }>(sql, name);
+        if (held && held.runId !== runId && this.#owners.isAlive(held.owner)) return held.runId;
+      }
+      for (const name of names) {
+        this.#db.run('INSERT OR REPLACE INTO locks VALUES (?, ?, ?)', name, this.#owners.self(), runId);
+      }
+      return undefined;
+    });
+  }
+
+  release(names: readonly string[], runId: string): void {
+    for (const name of names) this.#db.run('DELETE FROM locks WHERE name = ? AND runId = ?', name, runId);
+  }
+}

@@ -1,0 +1,48 @@
+import type { LogLine, Page } from './records.ts';
+import { insert, select } from './rows.ts';
+import type { Sqlite } from './sqlite.ts';
+
+export interface LogQuery extends Page {
+  /** Null selects the lines that belong to no node. */
+  readonly nodeId?: number | null;
+  readonly attempt?: number;
+  /** Take `limit` lines from the end instead of the start. */
+  readonly tail?: boolean;
+  readonly before?: number;
+}
+
+/** The log lines of one run. */
+export class Logs {
+  readonly #db: Sqlite;
+  readonly #run: number;
+
+  constructor(db: Sqlite, runSeq: number) {
+    this.#db = db;
+    this.#run = runSeq;
+  }
+
+  append(lines: readonly Omit<LogLine, 'id'>[]): void {
+    if (lines.length === 0) return;
+    this.#db.transaction(() => {
+      for (const line of lines) insert(this.#db, 'logs', { run: this.#run, ...line });
+    });
+  }
+
+  /** Oldest first. */
+  read(query: LogQuery = {}): LogLine[] {
+    const lines = select<LogLine>(
+      this.#db,
+      'id, nodeId, attempt, at, stream, text FROM logs',
+      [
+        ['run = ?', this.#run],
+        ['nodeId IS ?', query.nodeId],
+        ['attempt = ?', query.attempt],
+        ['id > ?', query.after],
+        ['id < ?', query.before],
+      ],
+      query.tail ? 'id DESC' : 'id',
+      query.limit,
+    );
+    return query.tail ? lines.reverse() : lines;
+  }
+}

@@ -1,0 +1,109 @@
+import type { AttemptRecord, AttemptState, Edge, NodeRecord, NodeState, Page } from './records.ts';
+import { decode, insert, select, update } from './rows.ts';
+import type { Sqlite } from './sqlite.ts';
+
+export type NodeChanges = Partial<Omit<NodeRecord, 'id' | 'key' | 'attempts'>>;
+export type NewNode = NodeChanges & Pick<NodeRecord, 'key' | 'kind'>;
+
+export interface NodeQuery extends Page {
+  readonly name?: string;
+  readonly states?: readonly NodeState[];
+  /** Bounds on `scheduledAt`; the end is left out. */
+  readonly scheduledFrom?: number;
+  readonly scheduledTo?: number;
+}
+
+export interface NodeCount {
+  readonly name: string;
+  readonly state: NodeState;
+  readonly count: number;
+}
+
+const NODES = `id, key, name, kind, state, status, description, params, reason, error, counters, data, attempts,
+  scheduledAt, childRunId, startedAt, endedAt FROM nodes`;
+
+/** The graph of one run, with each node's attempts. */
+export class Nodes {
+  readonly #db: Sqlite;
+  readonly #run: number;
+
+  constructor(db: Sqlite, runSeq: number) {
+    this.#db = db;
+    this.#run = runSeq;
+  }
+
+  /** Returns the new node's id. Its name defaults to its key, and its state to `pending`. */
+  add(node: NewNode): number {
+    return insert(this.#db, 'nodes', { run: this.#run, name: node.key, state: 'pending', ...node });
+  }
+
+  update(id: number, changes: NodeChanges): void {
+    update(this.#db, 'nodes', changes, 'id = ? AND run = ?', id, this.#run);
+  }
+
+  /** By id if given a number, and by key if given a string. */
+  get(idOrKey: number | string): NodeRecord | undefined {
+    const column = typeof idOrKey === 'number' ? 'id' : 'key';
+    const row = this.#db.get<object>(`SELECT ${NODES} WHERE run = ? AND ${column} = ?`, this.#run, idOrKey);
+    return row && decode(row);
+  }
+
+  /** In the order they were added. */
+  list(query: NodeQuery = {}): NodeRecord[] {
+    return select(
+      this.#db,
+      NODES,
+      [
+        ['run = ?', this.#run],
+        ['name = ?', query.name],
+        ['state IN (?)', query.states],
+        ['scheduledAt >= ?', query.scheduledFrom],
+        ['scheduledAt < ?', query.scheduledTo],
+        ['id > ?', query.after],
+      ],
+      'id',
+      query.limit,
+    );
+  }
+
+  counts(): NodeCount[] {
+    const sql = 'SELECT name, state, count(*) AS count FROM nodes WHERE run = ? GROUP BY name, state ORDER BY min(id)';
+    return this.#db.all(sql, this.#run);
+  }
+
+  /** Adding an edge twice changes nothing. */
+  addEdge({ from, to, label }: Edge): void {
+    this.#db.run('INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?)', this.#run, from, to, label ?? '');
+  }
+
+  edges(): Edge[] {
+    const sql = `SELECT source AS "from", target AS "to", nullif(label, '') AS label FROM edges WHERE run = ?`;
+    return this.#db.all(sql, this.#run);
+  }
+
+  /** Marks the node as running, and returns the number of the new attempt. */
+  startAttempt(id: number): number {
+    const now = Date.now();
+    return this.#db.transaction(() => {
+      this.#db.run(
+        `UPDATE nodes SET state = 'running', attempts = attempts + 1, startedAt = coalesce(startedAt, ?),
+         endedAt = NULL, error = NULL WHERE id = ?`,
+        now,
+        id,
+      );
+      const { attempts } = this.#db.get<{ attempts: number }>('SELECT attempts FROM nodes WHERE id = ?', id)!;
+      this.#db.run(`INSERT INTO attempts VALUES (?, ?, ?, 'running', NULL, ?, NULL)`, this.#run, id, attempts, now);
+      return attempts;
+    });
+  }
+
+  endAttempt(id: number, number: number, state: AttemptState, error: string | null): void {
+    const changes = { state, error, endedAt: Date.now() };
+    update(this.#db, 'attempts', changes, 'run = ? AND node = ? AND number = ?', this.#run, id, number);
+  }
+
+  attempts(id: number): AttemptRecord[] {
+    const sql = 'SELECT number, state, error, startedAt, endedAt FROM attempts WHERE run = ? AND node = ? ORDER BY 1';
+    return this.#db.all(sql, this.#run, id);
+  }
+}

@@ -1,0 +1,119 @@
+export const FORMAT_VERSION = 1;
+
+// Columns that hold JSON are listed in rows.ts. Large JSON lives in `documents`, so that listings stay light.
+export const SCHEMA = `
+CREATE TABLE runs (
+  seq INTEGER PRIMARY KEY AUTOINCREMENT,
+  id TEXT NOT NULL UNIQUE,
+  kind TEXT NOT NULL,
+  name TEXT NOT NULL,
+  state TEXT NOT NULL,
+  status TEXT,
+  parentId TEXT,
+  parentNode TEXT,
+  params TEXT,
+  launch TEXT,
+  counters TEXT,
+  error TEXT,
+  owner TEXT,
+  pid INTEGER,
+  control TEXT,
+  createdAt INTEGER NOT NULL,
+  startedAt INTEGER,
+  endedAt INTEGER
+);
+CREATE INDEX runs_by_kind ON runs (kind);
+CREATE INDEX runs_by_state ON runs (state);
+CREATE INDEX runs_by_name ON runs (name);
+CREATE INDEX runs_by_parent ON runs (parentId);
+CREATE INDEX runs_by_owner ON runs (owner) WHERE owner IS NOT NULL;
+
+CREATE TABLE nodes (
+  id INTEGER PRIMARY KEY,
+  run INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  name TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  state TEXT NOT NULL,
+  status TEXT,
+  description TEXT,
+  params TEXT,
+  reason TEXT,
+  error TEXT,
+  counters TEXT,
+  data TEXT,
+  attempts INTEGER NOT NULL DEFAULT 0,
+  scheduledAt INTEGER,
+  childRunId TEXT,
+  startedAt INTEGER,
+  endedAt INTEGER,
+  UNIQUE (run, key)
+);
+CREATE INDEX nodes_by_run ON nodes (run);
+
+CREATE TABLE edges (
+  run INTEGER NOT NULL,
+  source INTEGER NOT NULL,
+  target INTEGER NOT NULL,
+  label TEXT NOT NULL,
+  PRIMARY KEY (run, source, target, label)
+) WITHOUT ROWID;
+
+CREATE TABLE attempts (
+  run INTEGER NOT NULL,
+  node INTEGER NOT NULL,
+  number INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  error TEXT,
+  startedAt INTEGER NOT NULL,
+  endedAt INTEGER,
+  PRIMARY KEY (run, node, number)
+) WITHOUT ROWID;
+
+CREATE TABLE logs (
+  id INTEGER PRIMARY KEY,
+  run INTEGER NOT NULL,
+  nodeId INTEGER,
+  attempt INTEGER,
+  at INTEGER NOT NULL,
+  stream TEXT NOT NULL,
+  text TEXT NOT NULL
+);
+CREATE INDEX logs_by_run ON logs (run);
+CREATE INDEX logs_by_node ON logs (run, nodeId);
+
+-- Node 0 stands for the run itself.
+CREATE TABLE documents (
+  run INTEGER NOT NULL,
+  node INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  json TEXT NOT NULL,
+  PRIMARY KEY (run, node, name)
+);
+
+CREATE TABLE accesses (
+  run INTEGER NOT NULL,
+  node INTEGER NOT NULL,
+  direction TEXT NOT NULL,
+  uri TEXT NOT NULL,
+  PRIMARY KEY (run, node, direction, uri)
+) WITHOUT ROWID;
+
+CREATE TABLE locks (name TEXT PRIMARY KEY, owner TEXT NOT NULL, runId TEXT NOT NULL) WITHOUT ROWID;
+
+-- The tables below describe data, not runs, so pruning leaves them.
+CREATE TABLE targets (
+  uri TEXT PRIMARY KEY,
+  description TEXT,
+  columns TEXT,
+  writer TEXT,
+  stamp TEXT,
+  data TEXT
+) WITHOUT ROWID;
+
+CREATE TABLE derivations (output TEXT NOT NULL, input TEXT NOT NULL, PRIMARY KEY (output, input)) WITHOUT ROWID;
+CREATE INDEX derivations_by_input ON derivations (input);
+`;
+
+/** The tables whose rows belong to the run in their `run` column. */
+export const RUN_TABLES = ['nodes', 'edges', 'attempts', 'logs', 'documents', 'accesses'] as const;

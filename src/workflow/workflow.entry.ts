@@ -1,0 +1,1 @@
+export { RunStore } from './store/store.ts';
