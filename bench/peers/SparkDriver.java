@@ -15,6 +15,8 @@ public class SparkDriver {
             .master("local[2]")
             .config("spark.driver.host", "127.0.0.1")
             .config("spark.ui.enabled", false)
+            .config("spark.shuffle.compress", false)
+            .config("spark.sql.adaptive.enabled", false)
             .config("spark.log.level", "ERROR")
             .config("spark.sql.shuffle.partitions", 2)
             .getOrCreate();
