@@ -11,6 +11,13 @@ export const commands: Readonly<Record<string, Command>> = {
   // Jobs
 
   // Hadoop
+  shims: {
+    summary: 'Write hadoop, mapred and hdfs stand-ins for existing launchers',
+    load: async () => (await import('./shims.ts')).shims,
+  },
+  hadoop: { summary: 'The stand-in for `hadoop`', load: async () => (await import('./stand-ins.ts')).hadoop },
+  mapred: { summary: 'The stand-in for `mapred`', load: async () => (await import('./stand-ins.ts')).mapred },
+  hdfs: { summary: 'The stand-in for `hdfs`', load: async () => (await import('./stand-ins.ts')).hdfs },
 
   // Workflows
 

@@ -1,0 +1,99 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { promisify } from 'node:util';
+import zlib from 'node:zlib';
+import type { Entry, Options, ZipFile } from 'yauzl';
+import { MrError, errorMessage } from '../../errors.ts';
+import { isWithin, realPath } from './filesystem.ts';
+
+interface Link {
+  readonly name: string;
+  readonly target: string;
+}
+
+const FILE_TYPE_BITS = 0o170000;
+const SYMBOLIC_LINK = 0o120000;
+
+export function isArchiveName(file: string): boolean {
+  return /\.(zip|jar|tar|tar\.gz|tgz)$/i.test(file);
+}
+
+async function untar(file: string, directory: string): Promise<Link[]> {
+  const { extract } = await import('tar');
+  const links: Link[] = [];
+  await extract({
+    file,
+    cwd: directory,
+    preserveOwner: false,
+    // Packed Python environments link to an interpreter outside the archive. The library would drop such links.
+    filter: (name, entry) => {
+      if (!('linkpath' in entry) || entry.type !== 'SymbolicLink') return true;
+      links.push({ name, target: entry.linkpath! });
+      return false;
+    },
+    strict: true,
+  });
+  return links;
+}
+
+async function nextEntry(zip: ZipFile): Promise<Entry | undefined> {
+  return new Promise((resolve, reject) => {
+    zip.removeAllListeners('entry').removeAllListeners('end').removeAllListeners('error');
+    zip.once('entry', resolve).once('end', resolve).on('error', reject).readEntry();
+  });
+}
+
+/** yauzl refuses entry names that leave the directory. */
+async function unzip(file: string, directory: string): Promise<Link[]> {
+  const { default: yauzl } = await import('yauzl');
+  const zip = await promisify<string, Options, ZipFile>(yauzl.open)(file, { lazyEntries: true, autoClose: false });
+  const open = promisify<Entry, NodeJS.ReadableStream>(zip.openReadStream.bind(zip));
+  const links: Link[] = [];
+  try {
+    for (let entry = await nextEntry(zip); entry; entry = await nextEntry(zip)) {
+      const { fileName, crc32 } = entry;
+      const target = path.join(directory, fileName);
+      const mode = entry.externalFileAttributes >>> 16;
+      fs.mkdirSync(fileName.endsWith('/') ? target : path.dirname(target), { recursive: true });
+      if (fileName.endsWith('/')) continue;
+      if ((mode & FILE_TYPE_BITS) === SYMBOLIC_LINK) {
+        links.push({ name: fileName, target: await text(await open(entry)) });
+        continue;
+      }
+      let checksum = 0;
+      const content = (await open(entry)).on('data', (chunk: Buffer) => (checksum = zlib.crc32(chunk, checksum)));
+      await pipeline(content, fs.createWriteStream(target, { mode: 0o755 }));
+      if (checksum !== crc32) throw new Error(`${fileName} fails its checksum`);
+    }
+  } finally {
+    zip.close();
+  }
+  return links;
+}
+
+/** Links are made last, so that no file is written through one. */
+function makeLinks(links: readonly Link[], directory: string): void {
+  const root = fs.realpathSync(directory);
+  for (const { name, target } of links) {
+    const link = path.join(root, name);
+    if (!isWithin(root, realPath(path.dirname(link)))) throw new Error(`the link ${name} lies outside the archive`);
+    fs.mkdirSync(path.dirname(link), { recursive: true });
+    fs.symlinkSync(target, link);
+  }
+}
+
+/**
+ * Unpacks a `.zip`, `.jar`, `.tar`, `.tar.gz` or `.tgz` into `directory`, which is created. As on a cluster, the
+ * files of a zip are all executable, and a file of any other kind is copied into the directory.
+ */
+export async function unpackArchive(file: string, directory: string): Promise<void> {
+  fs.mkdirSync(directory, { recursive: true });
+  try {
+    if (!isArchiveName(file)) fs.cpSync(file, path.join(directory, path.basename(file)), { recursive: true });
+    else makeLinks(await (/\.(zip|jar)$/i.test(file) ? unzip : untar)(file, directory), directory);
+  } catch (error) {
+    throw new MrError('MR_INPUT', `cannot unpack ${file}: ${errorMessage(error)}`, { cause: error });
+  }
+}

@@ -1,0 +1,160 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { MrError, errorCode } from '../../errors.ts';
+import { mrHome } from '../../home.ts';
+
+/** A Hadoop path and the local file that stands for it. */
+export interface Place {
+  /** As Hadoop prints it: as it was written, less doubled and trailing slashes. */
+  readonly shown: string;
+  /** `file:`, or `hdfs://host` for a place under the root. */
+  readonly origin: string;
+  /** Absolute within its filesystem. */
+  readonly path: string;
+  readonly local: string;
+}
+
+export interface FileSystemOptions {
+  /** The local directory that stands for HDFS. The default is `defaultFsRoot()`. */
+  readonly root?: string | undefined;
+  /** Takes paths without a scheme as local ones. `hdfs://` paths are still under the root. */
+  readonly plainPathsAreLocal?: boolean;
+  /** Whose `/user/<name>` relative paths start from. */
+  readonly user?: string | undefined;
+  /** Where relative local paths start. */
+  readonly cwd?: string | undefined;
+}
+
+const LOCAL = 'file:';
+export const DEFAULT_ORIGIN = 'hdfs://localhost';
+
+/** The root that the user chose, by option or environment. */
+export function chosenFsRoot(option?: string): string | undefined {
+  const root = option || process.env.MR_FS_ROOT;
+  return root ? path.resolve(root) : undefined;
+}
+
+export function defaultFsRoot(): string {
+  return chosenFsRoot() ?? path.join(mrHome(), 'fs');
+}
+
+export function hadoopUser(): string {
+  try {
+    return process.env.HADOOP_USER_NAME || os.userInfo().username;
+  } catch {
+    // Containers often run under a user id that has no name.
+    return process.env.USER || String(process.getuid?.());
+  }
+}
+
+/** Cuts `hdfs://host/x` into `hdfs://host` and `/x`. The prefix of a plain path is empty. */
+export function splitUri(text: string): { scheme: string; prefix: string; rest: string } {
+  const match = /^([a-z][a-z0-9+.-]*):(?:\/\/[^/]*|(?=\/))/i.exec(text);
+  if (!match) return { scheme: '', prefix: '', rest: text };
+  return { scheme: match[1]!.toLowerCase(), prefix: match[0], rest: text.slice(match[0].length) || '/' };
+}
+
+export function isLocal(place: Place): boolean {
+  return place.origin === LOCAL;
+}
+
+export function uriOf(place: Place): string {
+  return place.origin + place.path;
+}
+
+/** `name` is one entry of the directory. */
+export function childOf(place: Place, name: string): Place {
+  return {
+    shown: place.shown === '.' ? name : `${place.shown.replace(/\/$/, '')}/${name}`,
+    origin: place.origin,
+    path: path.posix.join(place.path, name),
+    local: path.join(place.local, name),
+  };
+}
+
+/** Follows links. Undefined if nothing is there. */
+export function statOf(local: string): fs.Stats | undefined {
+  try {
+    return fs.statSync(local);
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+/** A directory's entries, in byte order as HDFS lists them. */
+export function childrenOf(place: Place): Place[] {
+  const names = fs.readdirSync(place.local).map((name) => Buffer.from(name));
+  return names.sort((a, b) => a.compare(b)).map((name) => childOf(place, name.toString()));
+}
+
+export function isWithin(directory: string, file: string): boolean {
+  return file === directory || file.startsWith(directory.endsWith('/') ? directory : `${directory}/`);
+}
+
+/** Resolves the links in the part of a path that exists. */
+export function realPath(local: string): string {
+  if (statOf(local)) return fs.realpathSync(local);
+  return path.join(realPath(path.dirname(local)), path.basename(local));
+}
+
+function tidy(text: string): string {
+  return path.posix.normalize(text).replace(/(?<=.)\/$/, '');
+}
+
+/** Maps Hadoop paths to local ones: `hdfs://host/x` and `/x` to the root's `x`, and `file:///x` to `/x`. */
+export class FileSystem {
+  readonly root: string;
+  readonly user: string;
+  readonly cwd: string;
+  readonly plainPathsAreLocal: boolean;
+
+  constructor(options: FileSystemOptions = {}) {
+    this.cwd = options.cwd ?? process.cwd();
+    this.root = path.resolve(this.cwd, options.root ?? defaultFsRoot());
+    this.user = options.user ?? hadoopUser();
+    this.plainPathsAreLocal = options.plainPathsAreLocal ?? false;
+  }
+
+  /** The same filesystem for arguments that are local unless they say otherwise, such as shipped files. */
+  get localSide(): FileSystem {
+    return new FileSystem({ root: this.root, user: this.user, cwd: this.cwd, plainPathsAreLocal: true });
+  }
+
+  /** Throws an MrError (`MR_PATH`) for an empty path, another kind of filesystem, or a `..` that leaves the root. */
+  resolve(text: string): Place {
+    if (text === '') throw new MrError('MR_PATH', 'Can not create a Path from an empty string');
+    const { scheme, prefix, rest } = splitUri(text);
+    const shown = prefix + tidy(rest);
+    if (scheme === 'file' || (scheme === '' && this.plainPathsAreLocal)) {
+      if (!/^(file:(\/\/(localhost)?)?)?$/i.test(prefix)) {
+        throw new MrError('MR_PATH', `Wrong FS: ${text}, expected: file:/// (a local path takes three slashes)`);
+      }
+      const local = path.resolve(this.cwd, rest);
+      return { shown, origin: LOCAL, path: local, local };
+    }
+    if (scheme !== '' && scheme !== 'hdfs') {
+      throw new MrError('MR_PATH', `No FileSystem for scheme "${scheme}" in ${text}: mr has hdfs:// and file://`);
+    }
+    const inside = tidy(rest.startsWith('/') ? `./${rest}` : `user/${this.user}/${rest}`);
+    if (inside === '..' || inside.startsWith('../')) {
+      throw new MrError('MR_PATH', `\`${text}': Invalid path: ".." leaves the root, ${this.root}`);
+    }
+    const origin = /\/\/./.test(prefix) ? prefix : DEFAULT_ORIGIN;
+    return { shown, origin, path: path.posix.join('/', inside), local: path.join(this.root, inside) };
+  }
+
+  /** Whether a place under the root is really elsewhere, because `local` passes through a symbolic link. */
+  leadsOutside(place: Place, local = place.local): boolean {
+    return !isLocal(place) && !isWithin(realPath(this.root), realPath(local));
+  }
+
+  /** Guards deleting, moving and replacing: never the root itself, nor what a link in the root leads to. */
+  assertRemovable(place: Place): void {
+    if (place.path === '/') throw new MrError('MR_PATH', `\`${place.shown}': Cannot remove or replace the root`);
+    if (this.leadsOutside(place, path.dirname(place.local))) {
+      throw new MrError('MR_PATH', `\`${place.shown}': Permission denied: a link leads out of the root, ${this.root}`);
+    }
+  }
+}

@@ -1,0 +1,140 @@
+// -rm, -rmdir, -mkdir, -touchz, -chmod and -setrep.
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Place, statOf, uriOf } from '../fs/filesystem.ts';
+import { isGlob } from '../fs/glob.ts';
+import {
+  EXISTS,
+  IS_DIRECTORY,
+  IllegalArgument,
+  type Item,
+  NOT_DIRECTORY,
+  NOT_FOUND,
+  type Session,
+  type ShellCommand,
+  itemsIn,
+  pathError,
+} from './session.ts';
+
+export const rm: ShellCommand = {
+  usage: '[-f] [-r|-R] [-skipTrash] [-safely] <src> ...',
+  options: ['f', 'r', 'R', 'skipTrash', 'safely'],
+  operands: [1],
+  async run(session, operands) {
+    const items = session.has('f') ? operands.flatMap((operand) => session.matches(operand)) : session.expand(operands);
+    await session.each(items, async (item) => {
+      if (item.stats.isDirectory() && !session.has('r') && !session.has('R')) throw pathError(item, IS_DIRECTORY);
+      session.files.assertRemovable(item);
+      fs.rmSync(item.local, { recursive: true, force: true });
+      await session.print(`Deleted ${item.shown}`);
+    });
+  },
+};
+
+export const rmdir: ShellCommand = {
+  usage: '[--ignore-fail-on-non-empty] <dir> ...',
+  options: ['-ignore-fail-on-non-empty'],
+  operands: [1],
+  run: (session, operands) =>
+    session.eachMatch(operands, (item) => {
+      if (!item.stats.isDirectory()) throw pathError(item, NOT_DIRECTORY);
+      session.files.assertRemovable(item);
+      if (fs.readdirSync(item.local).length === 0) fs.rmdirSync(item.local);
+      else if (!session.has('-ignore-fail-on-non-empty')) throw pathError(item, 'Directory is not empty');
+    }),
+};
+
+/** Runs `action` on what each glob matches, and on each other path whether or not it exists. */
+function eachPlace(session: Session, operands: string[], action: (place: Place) => void): Promise<void> {
+  return session.each(operands, (operand) =>
+    session.each(isGlob(operand) ? session.expand([operand]) : [session.place(operand)], action),
+  );
+}
+
+export const mkdir: ShellCommand = {
+  usage: '[-p] <path> ...',
+  options: ['p'],
+  operands: [1],
+  run: (session, operands) =>
+    eachPlace(session, operands, (place) => {
+      const existing = statOf(place.local);
+      if (existing && !existing.isDirectory()) throw pathError(place, NOT_DIRECTORY);
+      if (existing && !session.has('p')) throw pathError(place, EXISTS);
+      if (!session.has('p') && !statOf(path.dirname(place.local))) {
+        throw pathError({ shown: uriOf({ ...place, path: path.posix.dirname(place.path) }) }, NOT_FOUND);
+      }
+      fs.mkdirSync(place.local, { recursive: true });
+    }),
+};
+
+export const touchz: ShellCommand = {
+  usage: '<path> ...',
+  operands: [1],
+  run: (session, operands) =>
+    eachPlace(session, operands, (place) => {
+      const existing = statOf(place.local);
+      if (existing?.isDirectory()) throw pathError(place, IS_DIRECTORY);
+      if (existing && existing.size > 0) throw pathError(place, 'Not a zero-length file');
+      if (!statOf(path.dirname(place.local))) {
+        throw pathError(place, `${NOT_FOUND}: \`${uriOf(place).replace(/^file:/, 'file://')}'`);
+      }
+      fs.writeFileSync(place.local, '');
+    }),
+};
+
+const CLASS_BITS: Readonly<Record<string, number>> = { u: 0o700, g: 0o070, o: 0o007, a: 0o777 };
+const RIGHT_BITS: Readonly<Record<string, number>> = { r: 0o444, w: 0o222, x: 0o111 };
+const STICKY = 0o1000;
+
+const bitsOf = (letters: string, table: Readonly<Record<string, number>>): number =>
+  letters.split('').reduce((bits, letter) => bits | (table[letter] ?? 0), 0);
+
+function applyClause(clause: string, mode: number, isDirectory: boolean): number {
+  const [, who, operator, rights] = /^([ugoa]*)([+=-])(.*)$/.exec(clause)!;
+  const classes = bitsOf(who || 'a', CLASS_BITS);
+  const searchable = isDirectory || (mode & 0o111) !== 0;
+  const bits =
+    (bitsOf(searchable ? rights!.replace('X', 'x') : rights!, RIGHT_BITS) & classes) |
+    (rights!.includes('t') ? STICKY : 0);
+  if (operator === '-') return mode & ~bits;
+  return (operator === '=' ? mode & ~classes : mode) | bits;
+}
+
+function parseMode(text: string): (stats: fs.Stats) => number {
+  if (/^\+?[01]?[0-7]{3}$/.test(text)) return () => Number.parseInt(text, 8);
+  const clauses = text.split(',').map((clause) => clause.trim());
+  if (!clauses.every((clause) => /^[ugoa]*[+=-][rwxXt]*$/.test(clause))) {
+    throw new IllegalArgument(`chmod : mode '${text}' does not match the expected pattern.`);
+  }
+  return (stats) =>
+    clauses.reduce((mode, clause) => applyClause(clause, mode, stats.isDirectory()), stats.mode & 0o1777);
+}
+
+export const chmod: ShellCommand = {
+  usage: '[-R] <MODE[,MODE]... | OCTALMODE> PATH...',
+  options: ['R'],
+  operands: [2],
+  async run(session, [mode, ...operands]) {
+    const modeFor = parseMode(mode!);
+    const change = async (item: Item): Promise<void> => {
+      if (session.files.leadsOutside(item)) throw pathError(item, 'Permission denied: a link leads out of the root');
+      if (session.has('R') && item.stats.isDirectory()) await session.each(itemsIn(item), change);
+      fs.chmodSync(item.local, modeFor(item.stats));
+    };
+    await session.eachMatch(operands, change);
+  },
+};
+
+/** One machine has one copy of each file. */
+export const setrep: ShellCommand = {
+  usage: '[-R] [-w] <rep> <path> ...',
+  options: ['R', 'w'],
+  operands: [2],
+  async run(session, [copies, ...operands]) {
+    const report = (item: Item): Promise<void> =>
+      item.stats.isDirectory()
+        ? session.each(itemsIn(item), report)
+        : session.print(`Replication ${copies} set: ${item.shown}`);
+    await session.eachMatch(operands, report);
+  },
+};

@@ -1,0 +1,228 @@
+// -ls, -stat, -du, -count and -test.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { isLocal } from '../fs/filesystem.ts';
+import { isGlob } from '../fs/glob.ts';
+import { IllegalArgument, type Item, type Session, type ShellCommand, itemsIn, sizeOf } from './session.ts';
+
+const BLOCK_SIZE = 128 * 1024 * 1024;
+
+const localNames = new Map<string, string>();
+
+function localName(kind: 'u' | 'g', id: number): string {
+  if (id !== (kind === 'u' ? process.getuid?.() : process.getgid?.())) return String(id);
+  if (!localNames.has(kind)) {
+    localNames.set(kind, execFileSync('sh', ['-c', `id -${kind}n 2>/dev/null; true`], { encoding: 'utf8' }).trim());
+  }
+  return localNames.get(kind)!;
+}
+
+const ownerOf = (session: Session, item: Item): string =>
+  isLocal(item) ? localName('u', item.stats.uid) : session.files.user;
+const groupOf = (item: Item): string => (isLocal(item) ? localName('g', item.stats.gid) : 'supergroup');
+
+function permissions({ mode }: fs.Stats): string {
+  const letters = 'rwxrwxrwx'.replaceAll(/./g, (letter, index: number) => (mode & (0o400 >> index) ? letter : '-'));
+  return mode & 0o1000 ? letters.slice(0, 8) + (mode & 1 ? 't' : 'T') : letters;
+}
+
+function utcTime(date: Date): string {
+  return date.toISOString().slice(0, 19).replace('T', ' ');
+}
+
+function localMinute(date: Date): string {
+  return utcTime(new Date(date.getTime() - date.getTimezoneOffset() * 60_000)).slice(0, 16);
+}
+
+function formatSize(session: Session, bytes: number): string {
+  if (!session.has('h') || bytes < 1024) return String(bytes);
+  let power = Math.floor(Math.log2(bytes) / 10);
+  if (bytes % 1024 ** power === 0) return `${bytes / 1024 ** power} ${'KMGTPE'[power - 1]}`;
+  if ((bytes / 1024 ** power).toFixed(1) === '1024.0') power++;
+  return `${(bytes / 1024 ** power).toFixed(1)} ${'KMGTPE'[power - 1]}`;
+}
+
+/** Columns only ever widen during one listing. */
+class Listing {
+  readonly #session: Session;
+  #widths = { owner: 0, group: 0, size: 10 };
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  #time(item: Item): Date {
+    return this.#session.has('u') ? item.stats.atime : item.stats.mtime;
+  }
+
+  async directory(item: Item): Promise<void> {
+    const session = this.#session;
+    const items = itemsIn(item);
+    if (items.length > 0 && !session.has('R') && !session.has('C')) await session.print(`Found ${items.length} items`);
+    const direction = session.has('r') ? -1 : 1;
+    if (session.has('t')) items.sort((a, b) => direction * (this.#time(b).getTime() - this.#time(a).getTime()));
+    else if (session.has('S')) items.sort((a, b) => direction * (sizeOf(b) - sizeOf(a)));
+    else if (session.has('r')) items.reverse();
+    await this.rows(items);
+  }
+
+  async rows(items: Item[]): Promise<void> {
+    const [session, widths] = [this.#session, this.#widths];
+    for (const item of items) {
+      widths.owner = Math.max(widths.owner, ownerOf(session, item).length);
+      widths.group = Math.max(widths.group, groupOf(item).length);
+      widths.size = Math.max(widths.size, String(sizeOf(item)).length);
+    }
+    await session.each(items, async (item) => {
+      await session.print(this.#row(item));
+      if (item.stats.isDirectory() && session.has('R') && !session.has('d')) await this.directory(item);
+    });
+  }
+
+  #row(item: Item): string {
+    const [session, widths] = [this.#session, this.#widths];
+    const name = session.has('q') ? item.shown.replaceAll(/\p{C}/gu, '?') : item.shown;
+    if (session.has('C')) return name;
+    const isDirectory = item.stats.isDirectory();
+    return [
+      `${isDirectory ? 'd' : '-'}${permissions(item.stats)}   ${isDirectory ? '-' : 1}`,
+      ownerOf(session, item).padEnd(widths.owner),
+      groupOf(item).padEnd(widths.group),
+      formatSize(session, sizeOf(item)).padStart(widths.size),
+      localMinute(this.#time(item)),
+      name,
+    ].join(' ');
+  }
+}
+
+export const ls: ShellCommand = {
+  usage: '[-C] [-d] [-h] [-q] [-R] [-t] [-S] [-r] [-u] [-e] [<path> ...]',
+  options: ['C', 'd', 'h', 'q', 'R', 't', 'S', 'r', 'u'],
+  operands: [0],
+  async run(session, operands) {
+    const listing = new Listing(session);
+    await session.eachMatch(operands.length > 0 ? operands : ['.'], (item) =>
+      item.stats.isDirectory() && !session.has('d') ? listing.directory(item) : listing.rows([item]),
+    );
+  },
+};
+
+function statField(session: Session, item: Item, letter: string): string | number {
+  const { stats } = item;
+  const isDirectory = stats.isDirectory();
+  const fields: Record<string, () => string | number> = {
+    a: () => (stats.mode & 0o1777).toString(8),
+    A: () => permissions(stats),
+    b: () => sizeOf(item),
+    F: () => (isDirectory ? 'directory' : 'regular file'),
+    g: () => groupOf(item),
+    n: () => path.posix.basename(item.path),
+    o: () => (isDirectory ? 0 : BLOCK_SIZE),
+    r: () => (isDirectory ? 0 : 1),
+    u: () => ownerOf(session, item),
+    x: () => utcTime(stats.atime),
+    X: () => stats.atime.getTime(),
+    y: () => utcTime(stats.mtime),
+    Y: () => stats.mtime.getTime(),
+  };
+  return fields[letter]?.() ?? letter;
+}
+
+export const stat: ShellCommand = {
+  usage: '[format] <path> ...',
+  options: ['R'],
+  operands: [1],
+  async run(session, operands) {
+    const format = operands[0]!.includes('%') ? operands.shift()! : '%y';
+    if (operands.length === 0) throw new IllegalArgument('Not enough arguments: expected 1 but got 0');
+    const show = async (item: Item): Promise<void> => {
+      await session.print(format.replaceAll(/%(.?)/gs, (_, letter: string) => `${statField(session, item, letter)}`));
+      if (session.has('R') && item.stats.isDirectory()) await session.each(itemsIn(item), show);
+    };
+    await session.eachMatch(operands, show);
+  },
+};
+
+function summarise(item: Item, total = { directories: 0, files: 0, bytes: 0 }): typeof total {
+  if (item.stats.isDirectory()) {
+    total.directories++;
+    for (const child of itemsIn(item)) summarise(child, total);
+  } else {
+    total.files++;
+    total.bytes += item.stats.size;
+  }
+  return total;
+}
+
+export const du: ShellCommand = {
+  usage: '[-s] [-h] [-v] [-x] <path> ...',
+  options: ['s', 'h', 'v', 'x'],
+  operands: [0],
+  async run(session, operands) {
+    const rows: [size: string, consumed: string, name: string][] = [];
+    await session.eachMatch(operands.length > 0 ? operands : ['.'], (item) => {
+      for (const counted of item.stats.isDirectory() && !session.has('s') ? itemsIn(item) : [item]) {
+        const size = formatSize(session, summarise(counted).bytes);
+        rows.push([size, size, counted.shown]);
+      }
+    });
+    if (session.has('v')) rows.unshift(['SIZE', 'DISK_SPACE_CONSUMED_WITH_ALL_REPLICAS', 'FULL_PATH_NAME']);
+    const widths = [0, 1].map((column) => rows.reduce((widest, row) => Math.max(widest, row[column]!.length), 0));
+    for (const row of rows) await session.print(row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
+  },
+};
+
+export const count: ShellCommand = {
+  usage: '[-q] [-h] [-v] [-t [<storage type>]] [-u] [-x] [-e] [-s] <path> ...',
+  options: ['q', 'h', 'v', 'u', 'x'],
+  operands: [1],
+  async run(session, operands) {
+    const align = (cells: string[], widths: number[]): string =>
+      cells.map((cell, column) => `${cell.padStart(widths[column]!)} `).join('');
+    const row = (quotas: string[], sizes: string[], name: string): string =>
+      (session.has('q') || session.has('u') ? align(quotas, [12, 15, 15, 15]) : '') +
+      (session.has('u') ? '' : align(sizes, [12, 12, 18])) +
+      name;
+    if (session.has('v')) {
+      const quotas = ['QUOTA', 'REM_QUOTA', 'SPACE_QUOTA', 'REM_SPACE_QUOTA'];
+      await session.print(row(quotas, ['DIR_COUNT', 'FILE_COUNT', 'CONTENT_SIZE'], 'PATHNAME'));
+    }
+    await session.eachMatch(operands, (item) => {
+      const sizes = Object.values(summarise(item)).map((number) => formatSize(session, number));
+      return session.print(row(['none', 'inf', 'none', 'inf'], sizes, item.shown));
+    });
+  },
+};
+
+function mayAccess(item: Item, mode: number): boolean {
+  try {
+    fs.accessSync(item.local, mode);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const TESTS: Readonly<Record<string, (item: Item) => boolean>> = {
+  e: () => true,
+  d: (item) => item.stats.isDirectory(),
+  f: (item) => item.stats.isFile(),
+  s: (item) => sizeOf(item) > 0,
+  z: (item) => sizeOf(item) === 0,
+  r: (item) => mayAccess(item, fs.constants.R_OK),
+  w: (item) => mayAccess(item, fs.constants.W_OK),
+};
+
+export const test: ShellCommand = {
+  usage: '-[defswrz] <path>',
+  options: Object.keys(TESTS),
+  operands: [1, 1],
+  async run(session, [pattern]) {
+    const [flag, another] = session.options.keys();
+    if (flag === undefined) throw new IllegalArgument('No test flag given');
+    if (another !== undefined) throw new IllegalArgument('Only one test flag is allowed');
+    const items = isGlob(pattern!) ? session.expand([pattern!]) : session.matches(pattern!);
+    session.failed = items.length === 0 || !items.every(TESTS[flag]!);
+  },
+};

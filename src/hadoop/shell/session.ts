@@ -1,0 +1,128 @@
+// What the commands of `hadoop fs` share. Messages are Hadoop's, to the letter, because launchers parse them.
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { MrError, errorCode } from '../../errors.ts';
+import { type FileSystem, type Place, childrenOf, isLocal, splitUri, statOf } from '../fs/filesystem.ts';
+import { glob } from '../fs/glob.ts';
+
+export interface ShellCommand {
+  /** Its options and operands, as Hadoop's usage line has them. */
+  readonly usage: string;
+  /** Options without the dash. One that ends in `=` takes a value. */
+  readonly options?: readonly string[];
+  readonly operands: readonly [least: number, most?: number];
+  run(session: Session, operands: string[]): Promise<void>;
+}
+
+/** A place that exists. */
+export interface Item extends Place {
+  readonly stats: fs.Stats;
+}
+
+/** The command line is wrong. The usage is printed, and the status is 255. */
+export class IllegalArgument extends Error {}
+
+export const NOT_FOUND = 'No such file or directory';
+export const EXISTS = 'File exists';
+export const IS_DIRECTORY = 'Is a directory';
+export const NOT_DIRECTORY = 'Is not a directory';
+
+export function pathError(place: Pick<Place, 'shown'>, reason: string): MrError {
+  return new MrError('MR_PATH', `\`${place.shown}': ${reason}`);
+}
+
+export function itemAt(place: Place): Item | undefined {
+  const stats = statOf(place.local);
+  return stats && { ...place, stats };
+}
+
+export function itemsIn(directory: Place): Item[] {
+  return childrenOf(directory).flatMap((child) => itemAt(child) ?? []);
+}
+
+/** HDFS gives a directory no size. */
+export function sizeOf(item: Item): number {
+  return item.stats.isDirectory() && !isLocal(item) ? 0 : item.stats.size;
+}
+
+/** One run of one command. */
+export class Session {
+  readonly name: string;
+  readonly files: FileSystem;
+  readonly options: ReadonlyMap<string, string>;
+  failed = false;
+
+  constructor(name: string, files: FileSystem, options: ReadonlyMap<string, string>) {
+    this.name = name;
+    this.files = files;
+    this.options = options;
+  }
+
+  has(option: string): boolean {
+    return this.options.has(option);
+  }
+
+  async write(data: string | Buffer): Promise<void> {
+    if (!process.stdout.writable) throw new MrError('MR_OUTPUT', 'Unable to write to output stream.');
+    if (process.stdout.write(data)) return;
+    await once(process.stdout, 'drain').catch(() => {
+      throw new MrError('MR_OUTPUT', 'Unable to write to output stream.');
+    });
+  }
+
+  print(line: string): Promise<void> {
+    return this.write(`${line}\n`);
+  }
+
+  /** Reports a fault in a path or in the system, and lets the command go on with its other operands. */
+  report(error: unknown): void {
+    if (errorCode(error) === undefined) throw error;
+    console.error(`${this.name}: ${(error as Error).message}`);
+    this.failed = true;
+  }
+
+  async each<T>(items: Iterable<T>, action: (item: T) => unknown): Promise<void> {
+    for (const item of items) {
+      try {
+        await action(item);
+      } catch (error) {
+        this.report(error);
+        if (errorCode(error) === 'MR_OUTPUT') return;
+      }
+    }
+  }
+
+  /** On a cluster the user's home is there from the start. Here it appears when a relative path first needs it. */
+  #prepareHome(operand: string, files: FileSystem): void {
+    if (files.plainPathsAreLocal || splitUri(operand).rest.startsWith('/')) return;
+    fs.mkdirSync(files.resolve('.').local, { recursive: true });
+  }
+
+  place(operand: string, files = this.files): Place {
+    this.#prepareHome(operand, files);
+    return files.resolve(operand);
+  }
+
+  matches(pattern: string, files = this.files): Item[] {
+    this.#prepareHome(pattern, files);
+    return glob(files, pattern).flatMap((place) => itemAt(place) ?? []);
+  }
+
+  /** Runs `action` on what each pattern matches. One that matches nothing is reported. */
+  async eachMatch(patterns: string[], action: (item: Item) => unknown): Promise<void> {
+    await this.each(this.expand(patterns), action);
+  }
+
+  expand(patterns: string[], files = this.files): Item[] {
+    return patterns.flatMap((pattern) => {
+      try {
+        const items = this.matches(pattern, files);
+        if (items.length === 0) throw pathError({ shown: pattern }, NOT_FOUND);
+        return items;
+      } catch (error) {
+        this.report(error);
+        return [];
+      }
+    });
+  }
+}

@@ -1,0 +1,96 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { sandbox } from '../support/sandbox.ts';
+
+async function withShims(files: Record<string, string> = {}, options = ['--fs-root', 'root']) {
+  const box = sandbox(files);
+  expect((await box.mr(['shims', "my bin's", ...options])).status).toBe(0);
+  const env = { PATH: `${box.at("my bin's")}:${box.env.PATH}`, HADOOP_USER_NAME: 'ann' };
+  return { ...box, sh: (script: string) => box.sh(script, { env }) };
+}
+
+test('every spelling of a path lands under the root', async () => {
+  const box = await withShims({ 'a.txt': 'a\n' });
+  const run = await box.sh(`set -e
+    hadoop fs -mkdir -p hdfs://namenode:8020/data
+    hadoop dfs -put a.txt /data/one
+    hdfs dfs -put a.txt hdfs:///data/two
+    hadoop --config /etc/hadoop fs -D dfs.replication=1 -put a.txt three
+    hadoop fs -cp file://$PWD/a.txt ../four
+    hadoop fs -get /data/one back.txt
+    hadoop fs -ls -C hdfs://other/data .`);
+  expect(run).toMatchObject({ status: 0, stdout: 'hdfs://other/data/one\nhdfs://other/data/two\nthree\n' });
+  for (const name of ['root/data/one', 'root/user/ann/three', 'root/user/four', 'back.txt']) {
+    expect(box.read(name)).toBe('a\n');
+  }
+});
+
+test('the root is --fs-root, else MR_FS_ROOT, else under MR_HOME', async () => {
+  const plain = await withShims({}, []);
+  await plain.sh('hadoop fs -touchz /a; MR_FS_ROOT=chosen hadoop fs -touchz /b');
+  expect(fs.readdirSync(`${plain.home}/fs`)).toEqual(['a']);
+  expect(plain.list('chosen')).toEqual(['b']);
+
+  const fixed = await withShims();
+  await fixed.sh('mkdir elsewhere; cd elsewhere; MR_FS_ROOT=chosen hadoop fs -touchz /c');
+  expect(fixed.list('root')).toEqual(['c']);
+});
+
+test('nothing outside the root is removed or changed', async () => {
+  const box = await withShims({ 'data/keep': 'precious', 'root/x/y': '' });
+  fs.symlinkSync(box.at('data'), box.at('root/link'));
+  for (const words of [
+    '-rm -r $PWD/data',
+    '-rm -r /../data',
+    '-rm -r ../../../data',
+    '-rm -r hdfs://host/x/../../data',
+    "-rm -r '/{x/z,..}/data'",
+    "-rm -r '/x*/../../data'",
+    '-rm -r /',
+    '-rm /link/keep',
+    '-mv /link/keep /x',
+    '-chmod 000 /link/keep',
+    '-cp -f /x/y /link/keep',
+    '-fs file:/// -rm -r $PWD/data',
+  ]) {
+    expect((await box.sh(`hadoop fs ${words}`)).status, words).not.toBe(0);
+  }
+  expect((await box.sh('hadoop fs -cat /link/keep')).stdout).toBe('precious');
+  expect((await box.sh('hadoop fs -rm -r /link')).stdout).toBe('Deleted /link\n');
+  expect(box.read('data/keep')).toBe('precious');
+  expect(box.list('root')).toContain('x');
+});
+
+test("listings, messages and statuses are Hadoop's", async () => {
+  const box = await withShims({ 'root/d/part-0': 'hello\n', 'root/d/sub/x': '' });
+  expect((await box.sh('hadoop fs -ls /d')).stdout.replaceAll(/\d{4}-\d\d-\d\d \d\d:\d\d/g, 'DATE')).toBe(
+    'Found 2 items\n' +
+      '-rw-r--r--   1 ann supergroup          6 DATE /d/part-0\n' +
+      'drwxr-xr-x   - ann supergroup          0 DATE /d/sub\n',
+  );
+  expect(await box.sh('hadoop fs -stat /no')).toMatchObject({
+    status: 1,
+    stderr: "stat: `/no': No such file or directory\n",
+  });
+  expect(await box.sh('hadoop fs -test -e /no')).toMatchObject({ status: 1, stderr: '' });
+  expect(await box.sh('hadoop fs -bogus')).toMatchObject({ status: 255 });
+  expect((await box.sh('hadoop fs -ls s3a://bucket/x')).stderr).toContain('No FileSystem for scheme "s3a"');
+  expect((await box.sh('hadoop version')).stdout).toMatch(/^Hadoop 3\.\d+\.\d+\n/);
+});
+
+test('data passes through pipes, and a reader may leave early', async () => {
+  const box = await withShims();
+  const run = await box.sh(`seq 300000 | hadoop fs -put - /n; echo end | hadoop fs -appendToFile - /n
+    hadoop fs -cat /n | head -1; hadoop fs -getmerge /n /dev/stdout | tail -1`);
+  expect(run.stdout).toBe('1\nend\n');
+  expect(run.stderr).toBe('cat: Unable to write to output stream.\n');
+});
+
+test('a real hadoop in the directory is not replaced', async () => {
+  const box = sandbox({ 'bin/hdfs': '#!/bin/sh\necho real\n' });
+  expect(await box.mr(['shims', 'bin'])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('not a stand-in'),
+  });
+  expect(box.list('bin')).toEqual(['hdfs']);
+});
