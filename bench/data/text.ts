@@ -60,17 +60,17 @@ type Script = keyof typeof ALPHABETS;
 function spell(id: number, script: Script): string {
   const { first, size, letters } = ALPHABETS[script][id % ALPHABETS[script].length]!;
   const scrambled = Math.imul(id + 1, 0x9e3779b1) & (2 ** 27 - 1);
+  // Six digits tell any two ids apart; a longer word repeats them.
+  const digit = (place: number): number => Math.floor(scrambled / size ** (place % 6)) % size;
   let word = '';
-  for (let i = 0, rest = scrambled; i < letters; i++, rest = Math.floor(rest / size) || scrambled) {
-    word += String.fromCodePoint(first + (rest % size));
-  }
+  for (let place = 0; place < letters; place++) word += String.fromCodePoint(first + digit(place));
   return word;
 }
 
 /** Lines of ten words, which are all distinct or else drawn evenly from a vocabulary a tenth their number. */
 export function randomWords(words: number, script: Script, kind: 'repeating' | 'distinct'): string {
   const lines = Math.ceil(words / WORDS_PER_LINE);
-  return dataSet(`words-${lines}-${script}-${kind}.txt`, (file) => {
+  return dataSet(`words-${script}-${kind}-${lines}.txt`, (file) => {
     const below = randomIntegers('words');
     let written = 0;
     const nextWord = (): string => spell(kind === 'distinct' ? written++ : below(lines), script);
