@@ -20,6 +20,12 @@ export const commands: Readonly<Record<string, Command>> = {
   hdfs: { summary: 'The stand-in for `hdfs`', load: async () => (await import('./stand-ins.ts')).hdfs },
 
   // Workflows
+  task: { summary: 'Run, backfill or draw TypeScript tasks', load: async () => (await import('./task.ts')).task },
+  history: { summary: 'List runs', load: async () => (await import('./history.ts')).history },
+  status: { summary: 'Show a run and its nodes', load: async () => (await import('./status.ts')).status },
+  logs: { summary: "Print a run's log", load: async () => (await import('./logs.ts')).logs },
+  lineage: { summary: 'Show where an output came from', load: async () => (await import('./lineage.ts')).lineage },
+  prune: { summary: 'Delete old runs from the store', load: async () => (await import('./prune.ts')).prune },
 
   // Oozie
 

@@ -12,9 +12,14 @@ export function keepSecret(secret: string): void {
   if (secret.length >= MIN_SECRET_LENGTH) secrets.add(secret);
 }
 
+/** The text without passwords in URLs. Unlike `redact`, this does not depend on which secrets are known so far. */
+export function maskUrls(text: string): string {
+  return text.replace(URL_PASSWORD, `$1${MASK}@`);
+}
+
 /** The text without known secrets, passwords in URLs and `password=` settings. */
 export function redact(text: string): string {
-  let result = text.replace(URL_PASSWORD, `$1${MASK}@`).replace(SETTING_PASSWORD, `$1${MASK}`);
+  let result = maskUrls(text).replace(SETTING_PASSWORD, `$1${MASK}`);
   for (const secret of secrets) result = result.replaceAll(secret, MASK);
   return result;
 }

@@ -1,1 +1,10 @@
+export { MrError } from '../errors.ts';
+export { BuildError, type BuildOptions, type BuildResult, build, dryRun } from './build.ts';
+export type { TaskResult } from './scheduler/summary.ts';
 export { RunStore } from './store/store.ts';
+export { type DirectoryTarget, directory } from './targets/directory.ts';
+export { type FileTarget, file } from './targets/file.ts';
+export type { Target, TargetOptions } from './targets/target.ts';
+export { type DateRange, addDays, addHours, datesBetween, hoursBetween, hoursOf } from './tasks/dates.ts';
+export { type Param, param } from './tasks/param.ts';
+export { type Outputs, type Task, type TaskContext, type TaskType, external, task, wrapper } from './tasks/task.ts';

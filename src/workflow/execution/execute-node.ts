@@ -4,19 +4,22 @@ import { redact } from '../secrets.ts';
 import type { AttemptState, Counters } from '../store/records.ts';
 import { type ActiveRun, type StopReason, stopReason } from './active-run.ts';
 import type { LogWriter } from './log-writer.ts';
-import { formatDuration, sleep } from './time.ts';
+import { Countdown, formatDuration, sleep } from './time.ts';
 
 /** How long aborted work gets to wind up before the node goes on without it. */
 const WIND_UP_MS = 3000;
+const OWN_CODE = new URL('.', import.meta.url).href;
 
 export interface Attempt {
   /** From 1, counting the node's attempts before a resume too. */
   readonly number: number;
-  /** Aborts on a timeout, or when the run stops. */
+  /** Aborts on a timeout, when the run stops, and once the attempt has failed. */
   readonly signal: AbortSignal;
   readonly log: LogWriter;
   /** Add to these; those of the last attempt are stored with the node. */
   readonly counters: Counters;
+  /** Stops the timeout's clock during a wait for something other than this node's own work. */
+  readonly untimed: <T>(wait: Promise<T>) => Promise<T>;
 }
 
 export type Outcome<T> =
@@ -37,6 +40,8 @@ export interface ExecutionPolicy<T> {
   readonly timeoutMs?: number;
   /** Stops this node, in place of the run's signal. */
   readonly signal?: AbortSignal;
+  /** Cleans up after an attempt that did not succeed. */
+  readonly afterFailure?: () => Promise<void>;
   /** Wraps the wait before a retry, so that the caller can lend out the node's place meanwhile. */
   readonly whileWaiting?: (wait: Promise<unknown>) => Promise<unknown>;
   /** Called in the transaction that stores the final state, so that a crash cannot come between the two. */
@@ -53,9 +58,14 @@ export function addCounters(totals: Counters, more: Counters): void {
   }
 }
 
-/** Our own errors are written to be read. For any other, the user needs the stack. */
-function explain(error: unknown): string {
-  return error instanceof Error && !(error instanceof MrError) ? (error.stack ?? error.message) : errorMessage(error);
+/** Our own errors are written to be read. For any other, the user needs their part of the stack. */
+export function explain(error: unknown): string {
+  if (!(error instanceof Error) || error instanceof MrError) return errorMessage(error);
+  const isOurs = (line: string): boolean => /^\s+at /.test(line) && (line.includes(OWN_CODE) || /[( ]node:/.test(line));
+  return (error.stack ?? error.message)
+    .split('\n')
+    .filter((line) => !isOurs(line))
+    .join('\n');
 }
 
 /** Settles as `work` does, unless the signal aborts: then it rejects once the work ends or has had time to. */
@@ -75,28 +85,34 @@ function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 }
 
 async function attemptOnce<T>(
-  work: (signal: AbortSignal) => T | Promise<T>,
+  work: (controls: Pick<Attempt, 'signal' | 'untimed'>) => T | Promise<T>,
   stop: AbortSignal,
-  timeoutMs: number | undefined,
+  timeoutMs = Infinity,
 ): Promise<[Outcome<T>, AttemptState]> {
   const controller = new AbortController();
+  const { signal } = controller;
   const forwardStop = (): void => controller.abort(stop.reason);
   stop.addEventListener('abort', forwardStop);
-  const clock = timeoutMs === undefined ? undefined : new AbortController();
-  if (clock !== undefined) {
-    void sleep(timeoutMs!, clock.signal).then((expired) => {
-      if (expired) controller.abort(new MrError('MR_TIMEOUT', `timed out after ${formatDuration(timeoutMs!)}`));
-    });
-  }
+  const countdown = new Countdown(timeoutMs, () => {
+    controller.abort(new MrError('MR_TIMEOUT', `timed out after ${formatDuration(timeoutMs)}`));
+  });
   try {
-    const value = await abortable((async () => work(controller.signal))(), controller.signal);
+    const value = await abortable(
+      (async () => work({ signal, untimed: (wait) => countdown.pausedFor(wait) }))(),
+      signal,
+    );
+    // Work may return early on seeing the signal, so its result cannot be trusted.
+    signal.throwIfAborted();
     return [{ state: 'succeeded', value }, 'succeeded'];
   } catch (error) {
     if (stop.aborted) return [{ state: stopReason(stop) }, stopReason(stop)];
     const outcome = { state: 'failed', error, message: redact(errorMessage(error)) } as const;
-    return [outcome, controller.signal.aborted ? 'timedout' : 'failed'];
+    const state = signal.aborted ? 'timedout' : 'failed';
+    // Whatever else the attempt had started must not run on beside the next.
+    controller.abort(error);
+    return [outcome, state];
   } finally {
-    clock?.abort();
+    countdown.cancel();
     stop.removeEventListener('abort', forwardStop);
   }
 }
@@ -132,11 +148,14 @@ export async function executeNode<T>(
     const log = run.openLog(nodeId, number);
     const counters: Counters = {};
     const [outcome, state] = await attemptOnce(
-      (signal) => work({ number, signal, log, counters }),
+      (controls) => work({ number, log, counters, ...controls }),
       stop,
       policy.timeoutMs,
     );
 
+    if (outcome.state !== 'succeeded') {
+      await policy.afterFailure?.().catch((error: unknown) => log.line(`Cleaning up failed: ${explain(error)}`));
+    }
     const delayMs = retryDelay(outcome, retried, policy);
     const error = outcome.state === 'failed' ? outcome.message : null;
     if (outcome.state === 'failed') log.line(`Attempt ${number} failed: ${explain(outcome.error)}`);

@@ -37,6 +37,11 @@ export class LogWriter {
     this.write(`${text}\n`, stream);
   }
 
+  /** As `line`, for a message that the user has been shown already. */
+  record(text: string, stream: LogStream): void {
+    if (!this.#closed) for (const line of text.split(/\r?\n/)) this.#keep(this.#lineOf(line, stream));
+  }
+
   /** Logs a piece of a stream, which may end in the middle of a line. */
   write(text: string, stream: LogStream): void {
     if (this.#closed) return;
@@ -66,6 +71,10 @@ export class LogWriter {
   #add(text: string, stream: LogStream): void {
     const line = this.#lineOf(text, stream);
     this.#onLine?.(line);
+    this.#keep(line);
+  }
+
+  #keep(line: NewLogLine): void {
     this.#characters += line.text.length;
     if (++this.#lines > MAX_LINES || this.#characters > MAX_CHARACTERS) {
       if (this.#tail.push(line) <= TAIL_LINES) return;

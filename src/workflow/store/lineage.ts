@@ -19,12 +19,18 @@ export interface Writer {
   readonly at: number;
 }
 
+/** Why a target that exists may not be whole or current. A successful write clears it. */
+export type Doubt =
+  /** A task began to write it and has not succeeded. It is still sound if its stamp is the one it had `before`. */
+  | { readonly kind: 'unfinished'; readonly runId: string; readonly before: string | null }
+  /** Something that it was made from has been forced. */
+  | { readonly kind: 'stale'; readonly runId: string };
+
 export interface TargetRecord extends Required<TargetInfo> {
   readonly writer: Writer | null;
-  /** What the target looked like when written, to notice that something else has replaced it. */
-  readonly stamp: string | null;
-  /** JSON that the writer left with it, such as a watermark. */
-  readonly data: unknown;
+  /** Digests of the writer's name and parameters, which masking leaves comparable. */
+  readonly data: { readonly name: string; readonly params: Readonly<Record<string, string>> } | null;
+  readonly doubt: Doubt | null;
 }
 
 export interface Accesses {
@@ -62,13 +68,17 @@ export class Lineage {
 
   /** Replaces all that was known of the target. */
   recordWrite(target: TargetInfo & Partial<TargetRecord>, inputs: readonly string[]): void {
-    const { uri, description, columns, writer, stamp, data } = target;
+    const { uri, description, columns, writer, data } = target;
     this.#db.transaction(() => {
       this.#db.run('DELETE FROM targets WHERE uri = ?', uri);
       this.#db.run('DELETE FROM derivations WHERE output = ?', uri);
-      insert(this.#db, 'targets', { uri, description, columns, writer, stamp, data });
+      insert(this.#db, 'targets', { uri, description, columns, writer, data });
       for (const input of inputs) this.#db.run('INSERT OR IGNORE INTO derivations VALUES (?, ?)', uri, input);
     });
+  }
+
+  setDoubt(uri: string, doubt: Doubt | null): void {
+    insert(this.#db, 'targets', { uri, doubt }, 'ON CONFLICT DO UPDATE SET doubt = excluded.doubt');
   }
 
   target(uri: string): TargetRecord | undefined {
@@ -76,9 +86,9 @@ export class Lineage {
     return row && decode(row);
   }
 
-  /** The known targets whose uri starts with `prefix`. */
-  under(prefix: string): string[] {
-    return this.#uris('SELECT uri FROM targets WHERE uri >= ? AND uri < ? ORDER BY 1', prefix, `${prefix}\u{10ffff}`);
+  /** The known targets whose uri holds `text`. */
+  search(text: string): string[] {
+    return this.#uris('SELECT uri FROM targets WHERE instr(uri, ?) ORDER BY 1', text);
   }
 
   inputsOf(uri: string): string[] {

@@ -1,7 +1,7 @@
 import type { Owners } from './owners.ts';
 import type { Sqlite } from './sqlite.ts';
 
-/** Named locks between runs, in this process or others. A lock ends with its run, or with its run's process. */
+/** Named locks, held for a run in this process or another. A lock ends with its run, or with its run's process. */
 export class Locks {
   readonly #db: Sqlite;
   readonly #owners: Owners;
@@ -17,7 +17,7 @@ export class Locks {
       for (const name of names) {
         const sql = 'SELECT owner, runId FROM locks WHERE name = ?';
         const held = this.#db.get<{ owner: string; runId: string }>(sql, name);
-        if (held && held.runId !== runId && this.#owners.isAlive(held.owner)) return held.runId;
+        if (held && this.#owners.isAlive(held.owner)) return held.runId;
       }
       for (const name of names) {
         this.#db.run('INSERT OR REPLACE INTO locks VALUES (?, ?, ?)', name, this.#owners.self(), runId);

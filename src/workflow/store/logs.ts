@@ -5,6 +5,8 @@ import type { Sqlite } from './sqlite.ts';
 export interface LogQuery extends Page {
   /** Null selects the lines that belong to no node. */
   readonly nodeId?: number | null;
+  /** The lines of all nodes with this name. */
+  readonly nodeName?: string;
   readonly attempt?: number;
   /** Take `limit` lines from the end instead of the start. */
   readonly tail?: boolean;
@@ -36,6 +38,7 @@ export class Logs {
       [
         ['run = ?', this.#run],
         ['nodeId IS ?', query.nodeId],
+        ['(SELECT name FROM nodes WHERE nodes.id = nodeId) = ?', query.nodeName],
         ['attempt = ?', query.attempt],
         ['id > ?', query.after],
         ['id < ?', query.before],

@@ -107,9 +107,12 @@ CREATE TABLE targets (
   description TEXT,
   columns TEXT,
   writer TEXT,
-  stamp TEXT,
-  data TEXT
+  data TEXT,
+  doubt TEXT
 ) WITHOUT ROWID;
+
+CREATE TABLE increments (stream TEXT NOT NULL, uri TEXT NOT NULL, json TEXT NOT NULL, UNIQUE (stream, uri));
+CREATE INDEX increments_by_stream ON increments (stream);
 
 CREATE TABLE derivations (output TEXT NOT NULL, input TEXT NOT NULL, PRIMARY KEY (output, input)) WITHOUT ROWID;
 CREATE INDEX derivations_by_input ON derivations (input);

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { MrError, errorMessage } from '../../errors.ts';
 import { mrHome } from '../../home.ts';
 import { Documents } from './documents.ts';
+import { Increments } from './increments.ts';
 import { Lineage } from './lineage.ts';
 import { Locks } from './locks.ts';
 import { Logs } from './logs.ts';
@@ -55,6 +56,7 @@ export class RunStore {
   readonly runs: Runs;
   readonly locks: Locks;
   readonly lineage: Lineage;
+  readonly increments: Increments;
   readonly #db: Sqlite;
   readonly #owners: Owners;
 
@@ -70,6 +72,7 @@ export class RunStore {
     this.runs = new Runs(this.#db, this.#owners);
     this.locks = new Locks(this.#db, this.#owners);
     this.lineage = new Lineage(this.#db);
+    this.increments = new Increments(this.#db);
   }
 
   nodes(run: Pick<RunRecord, 'seq'>): Nodes {

@@ -1,0 +1,162 @@
+import os from 'node:os';
+import { MrError, UsageError, errorMessage } from '../errors.ts';
+import { ActiveRun, type StopReason } from './execution/active-run.ts';
+import { addCounters } from './execution/execute-node.ts';
+import { Admission } from './scheduler/admission.ts';
+import { type TaskNode } from './scheduler/node.ts';
+import { type ForceOptions, type Plan, plan } from './scheduler/plan.ts';
+import { Progress } from './scheduler/progress.ts';
+import { Scheduler, blockedBy } from './scheduler/scheduler.ts';
+import { type TaskResult, counted, problems, summary } from './scheduler/summary.ts';
+import { outputsOf } from './scheduler/task-run.ts';
+import type { Counters } from './store/records.ts';
+import type { NewRun } from './store/runs.ts';
+import { type RunStore, withStore } from './store/store.ts';
+import { capturingConsole } from './tasks/current.ts';
+import { shownParams } from './tasks/identity.ts';
+import { type Config, Settings, readConfig } from './tasks/settings.ts';
+import { type Shape, flatten } from './tasks/shapes.ts';
+import { type Outputs, TASKS, type Task } from './tasks/task.ts';
+
+/** Tasks often wait on a database or a child process, so even a small machine runs several. */
+const MIN_DEFAULT_WORKERS = 4;
+
+export interface BuildOptions extends ForceOptions {
+  /** Values for the parameters that code leaves out: a TOML or JSON file, an object, or several, strongest first. */
+  readonly config?: string | Config | readonly (string | Config)[];
+  /** As `config`, but stronger, and meant for this run: one that goes unused gets a warning. */
+  readonly overrides?: Config;
+  /** How many tasks run at once. */
+  readonly workers?: number;
+  /** The total of each resource. One that is not listed has a total of 1. */
+  readonly resources?: Readonly<Record<string, number>>;
+  readonly signal?: AbortSignal;
+  /** Prints no progress and no summary. */
+  readonly quiet?: boolean;
+  /** By default, the one under `$MR_HOME`. */
+  readonly store?: RunStore;
+  /** What to store with the run, such as its parent or how it was launched. */
+  readonly record?: Partial<NewRun>;
+  /** Called as soon as the run is in the store. */
+  readonly onStart?: (runId: string) => void;
+}
+
+export interface BuildResult<Output = unknown> {
+  readonly runId: string;
+  readonly state: 'succeeded' | 'failed' | StopReason;
+  /** The shape that was asked for, with each task replaced by its output. */
+  readonly output: Output;
+  /** Each task comes after those that it requires, except those it asked for with `need`. */
+  readonly tasks: readonly TaskResult[];
+  readonly counters: Counters;
+}
+
+/** The run took place, and not every task is complete. */
+export class BuildError extends MrError {
+  override name = 'BuildError';
+  readonly result: BuildResult;
+
+  constructor(result: BuildResult) {
+    super('MR_BUILD', [`run ${result.runId} ${result.state}`, ...problems(result.tasks)].join('\n  '));
+    this.result = result;
+  }
+}
+
+export function settingsOf({ config = [], overrides = {} }: Pick<BuildOptions, 'config' | 'overrides'>): Settings {
+  return new Settings(
+    overrides,
+    [config].flat().map((layer) => (typeof layer === 'string' ? readConfig(layer) : layer)),
+  );
+}
+
+function admissionOf(options: BuildOptions, settings: Settings): Admission {
+  const { workers = Math.max(MIN_DEFAULT_WORKERS, os.availableParallelism()) } = options;
+  if (!Number.isInteger(workers) || workers < 1) throw new UsageError('workers must be a whole number, 1 or more.');
+  const totals = Object.entries({ ...settings.resources(), ...options.resources });
+  for (const [name, total] of totals) {
+    if (!Number.isInteger(total)) throw new UsageError(`the total of the resource "${name}" must be a whole number.`);
+  }
+  return new Admission(workers, new Map(totals as [string, number][]));
+}
+
+function describeRun(tasks: unknown, settings: Settings): NewRun {
+  const roots = flatten(tasks, TASKS);
+  const params = roots.map((root) => shownParams(root.definition, settings.paramsOf(root)));
+  const name = [...new Set(roots.map((root) => root.definition.name))].join(', ');
+  return { kind: 'task', name, params: params.length === 1 ? params[0] : { tasks: params.length } };
+}
+
+function resultOf({ label, definition, state, reason, error }: TaskNode): TaskResult {
+  return { task: label, name: definition.name, state, reason, error };
+}
+
+/** Marks outputs before anything is redone, so that if this run stops early a plain one still finishes the job. */
+function markStale(run: ActiveRun, { stale, graph }: Plan): void {
+  run.store.transaction(() => {
+    for (const uri of stale) run.store.lineage.setDoubt(uri, { kind: 'stale', runId: run.id });
+  });
+  const later = [...stale].filter((uri) => graph.claims.writerOf(uri) === undefined).length;
+  if (later > 0) run.log(`Outside this run, ${counted(later, 'output')} downstream will be redone when next needed.`);
+}
+
+async function carryOut(store: RunStore, tasks: unknown, options: BuildOptions): Promise<BuildResult> {
+  const settings = settingsOf(options);
+  const admission = admissionOf(options, settings);
+  const print = (text: string): unknown => options.quiet || process.stderr.write(`${text}\n`);
+  const progress = new Progress(print);
+  const startedAt = performance.now();
+  const record = { ...describeRun(tasks, settings), ...options.record };
+  const run = ActiveRun.start(store, record, { signal: options.signal, onLog: (line) => progress.onLog(line) });
+  let planned: Plan;
+  let scheduler: Scheduler;
+  try {
+    options.onStart?.(run.id);
+    planned = await plan(tasks, options, { settings, lineage: store.lineage, signal: run.signal });
+
+    markStale(run, planned);
+    scheduler = new Scheduler(run, planned.graph, admission, progress);
+    await scheduler.complete(planned.added);
+    for (const warning of settings.warnings()) run.log(`Warning: ${warning}`);
+  } catch (error) {
+    const state = run.stopped ?? 'failed';
+    run.stop('interrupted');
+    run.finish(state, { error: errorMessage(error) });
+    throw error;
+  }
+
+  const scheduled = scheduler.nodes;
+  const results = scheduled.map(resultOf);
+  const counters: Counters = {};
+  for (const node of scheduled) if (node.counters) addCounters(counters, node.counters);
+  const state = scheduled.every((node) => node.isComplete) ? 'succeeded' : (run.stopped ?? 'failed');
+  run.finish(state, { error: problems(results)[0], counters });
+  print(`\n${summary(run.id, state, results, performance.now() - startedAt)}`);
+  return { runId: run.id, state, output: outputsOf(planned.shape), tasks: results, counters };
+}
+
+/** Runs whatever the tasks need in order to be complete. Rejects, with a `BuildError`, if any then is not. */
+export async function build<const R extends Shape<Task>>(
+  tasks: R,
+  options: BuildOptions = {},
+): Promise<BuildResult<Outputs<R>>> {
+  const work = (store: RunStore): Promise<BuildResult> => capturingConsole(() => carryOut(store, tasks, options));
+  const result = await (options.store ? work(options.store) : withStore(work));
+  if (result.state !== 'succeeded') throw new BuildError(result);
+  return result as BuildResult<Outputs<R>>;
+}
+
+/** What `build` would do and why, without doing or recording any of it. Tasks that would run are `pending`. */
+export async function dryRun(tasks: Shape<Task>, options: BuildOptions = {}): Promise<TaskResult[]> {
+  const settings = settingsOf(options);
+  const work = (store: RunStore): Promise<Plan> =>
+    plan(tasks, options, { settings, lineage: store.lineage, signal: options.signal });
+  const { added } = await (options.store ? work(options.store) : withStore(work));
+  for (const node of added.filter(({ state }) => state === 'pending')) {
+    const obstacle = node.dependencies.find((other) => other.state !== 'pending' && !other.isComplete);
+    if (obstacle) [node.state, node.reason] = ['blocked', blockedBy(obstacle)];
+    else if (node.definition.kind !== 'wrapper') continue;
+    else if (node.dependencies.every((other) => other.isComplete)) node.state = 'skipped';
+    else node.reason = 'not all of its tasks are complete';
+  }
+  return added.map(resultOf);
+}

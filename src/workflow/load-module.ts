@@ -1,0 +1,25 @@
+import fs from 'node:fs';
+import { register } from 'node:module';
+import { pathToFileURL } from 'node:url';
+import { MrError, UsageError } from '../errors.ts';
+import { explain } from './execution/execute-node.ts';
+import { redact } from './secrets.ts';
+
+let hooksRegistered = false;
+
+/** Imports a user's TypeScript or JavaScript module. In it, `mr-engine` is this copy, wherever the file lies. */
+export async function loadModule(file: string): Promise<Record<string, unknown>> {
+  if (!fs.existsSync(file)) throw new UsageError(`there is no file ${file}.`);
+  if (!hooksRegistered) {
+    hooksRegistered = true;
+    process.setSourceMapsEnabled(true);
+    register(new URL('./module-hooks.js', import.meta.url));
+  }
+  try {
+    return (await import(pathToFileURL(file).href)) as Record<string, unknown>;
+  } catch (cause) {
+    if (cause instanceof UsageError) throw new UsageError(`${file}: ${cause.message}`);
+    const problem = explain(cause).replace(/^\s+at .*node_modules\/esbuild\/.*\n?/gm, '');
+    throw new MrError('MR_MODULE', redact(`cannot load ${file}: ${problem.trimEnd()}`), { cause });
+  }
+}

@@ -1,0 +1,84 @@
+import { MrError } from '../../errors.ts';
+import type { Attempt } from '../execution/execute-node.ts';
+import { type ProcessResult, runProcess } from '../execution/run-process.ts';
+import { PathTarget } from '../targets/path-target.ts';
+import { TARGETS, type Target } from '../targets/target.ts';
+import { type Leaves, flatten } from '../tasks/shapes.ts';
+
+type Word = Target | string | number;
+
+const WORDS: Leaves<Word> = {
+  is: (value): value is Word => typeof value === 'string' || typeof value === 'number' || TARGETS.is(value),
+  expected: 'a string, a number, a target or a list of these',
+};
+
+// A failing command ends the script, and so does a failing stage of a pipeline, unless it only lost its reader.
+const PRELUDE = [
+  'mr_words=("$@"); set --; set -E -o pipefail; mr_forgiven=0',
+  'mr_judge() { (($1 == 141 && ${!#} == 0)) || exit "$1"',
+  'for mr_stage; do ((mr_stage == 0 || mr_stage == 141)) || exit "$mr_stage"; done; mr_forgiven=141; }',
+  `trap 'mr_judge $? "\${PIPESTATUS[@]}"' ERR`,
+].join('; ');
+const EPILOGUE = '\nexit "$(($? == mr_forgiven ? 0 : $?))"';
+
+/** An escape, a double-quoted string, a comment or a single-quoted string. */
+const QUOTING = /\\[^]|"(?:\\[^]|[^"\\])*"?|(?<=^|\s)#.*|'[^']*'?/g;
+
+function endsInSingleQuotes(script: string): boolean {
+  const last = script.match(QUOTING)?.at(-1) ?? '';
+  return last.startsWith("'") && (last.length === 1 || !last.endsWith("'"));
+}
+
+/** Values reach bash as arguments. The script only refers to them, in a way that works inside any quotes. */
+function assemble(parts: readonly string[], groups: readonly Word[][]): string {
+  let script = parts[0]!;
+  let typed = script;
+  let offset = 0;
+  for (const [index, { length }] of groups.entries()) {
+    const reference = `\${mr_words+"\${mr_words[@]:${offset}:${length}}"}`;
+    script += (endsInSingleQuotes(typed) ? `'${reference}'` : reference) + parts[index + 1];
+    typed += `_${parts[index + 1]}`;
+    offset += length;
+  }
+  // The template's own escapes are not meant for bash.
+  return `${PRELUDE}; ${script.replace(/\\(`|\$\{)/g, '$1')}${EPILOGUE}`;
+}
+
+/** Runs `work` with a temporary path for each target, by uri, and commits them all if it succeeds. */
+function staged(targets: readonly PathTarget[], work: (paths: Map<string, string>) => Promise<void>): Promise<void> {
+  const paths = new Map<string, string>();
+  const next = (index: number): Promise<void> =>
+    targets[index]?.stage((temporary) => {
+      paths.set(targets[index]!.uri, temporary);
+      return next(index + 1);
+    }) ?? work(paths);
+  return next(0);
+}
+
+export function describeExit({ status, stderr }: ProcessResult): string {
+  const how = status === 137 ? 'was killed, perhaps for lack of memory' : `exited with status ${status}`;
+  return stderr ? `${how}: ${stderr.split('\n').slice(-5).join('\n')}` : how;
+}
+
+export async function runShell(
+  script: TemplateStringsArray,
+  values: readonly unknown[],
+  outputs: readonly Target[],
+  attempt: Attempt,
+): Promise<void> {
+  if (!Array.isArray(script.raw)) throw new TypeError('sh is a template tag: write sh`sort ${input} > ${output}`');
+  if (values.includes(undefined))
+    throw new TypeError(`value ${values.indexOf(undefined) + 1} of the script is undefined`);
+  const groups = values.map((value) => flatten(value, WORDS));
+  const named = new Set(groups.flat().map((word) => typeof word === 'object' && word.uri));
+  const written = outputs.filter(
+    (output): output is PathTarget => output instanceof PathTarget && named.has(output.uri),
+  );
+  await staged(written, async (paths) => {
+    const words = groups
+      .flat()
+      .map((word) => (typeof word === 'object' ? (paths.get(word.uri) ?? word.uri) : String(word)));
+    const result = await runProcess(['bash', '-c', assemble(script.raw, groups), 'sh', ...words], attempt);
+    if (result.status !== 0) throw new MrError('MR_COMMAND', `the command ${describeExit(result)}`);
+  });
+}

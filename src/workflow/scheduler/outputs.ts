@@ -1,0 +1,95 @@
+import { MrError } from '../../errors.ts';
+import type { ActiveRun } from '../execution/active-run.ts';
+import { PathTarget, shortUri } from '../targets/path-target.ts';
+import type { Target } from '../targets/target.ts';
+import { significant } from '../tasks/identity.ts';
+import { fingerprint } from './completeness.ts';
+import type { TaskNode } from './node.ts';
+
+function listed(targets: readonly Target[]): string {
+  return targets.map(({ uri }) => shortUri(uri)).join(', ');
+}
+
+export async function absent(targets: readonly Target[]): Promise<Target[]> {
+  const missing: Target[] = [];
+  for (const target of targets) if (!(await target.exists())) missing.push(target);
+  return missing;
+}
+
+/** Watches over a task's outputs while it runs, so that only what a successful attempt left counts as complete. */
+export class OutputGuard {
+  /** The uris of the outputs that were there at the start. */
+  readonly existed = new Set<string>();
+  readonly #stamps = new Map<Target, string | undefined>();
+  readonly #removed: Target[] = [];
+  readonly #run: ActiveRun;
+  readonly #node: TaskNode;
+
+  constructor(run: ActiveRun, node: TaskNode) {
+    this.#run = run;
+    this.#node = node;
+  }
+
+  /** Tells the store that the outputs are being written, which a crash leaves standing. Needs their locks. */
+  async begin(): Promise<void> {
+    const { lineage } = this.#run.store;
+    for (const target of this.#node.targets) {
+      const exists = await target.exists();
+      if (exists) this.existed.add(target.uri);
+      if (target.stamp === undefined) continue;
+      const before = exists ? await target.stamp() : undefined;
+      this.#stamps.set(target, before);
+      const doubt = lineage.target(target.uri)?.doubt;
+      if (doubt && target instanceof PathTarget) target.sweep();
+      if (!doubt || !exists)
+        lineage.setDoubt(target.uri, { kind: 'unfinished', runId: this.#run.id, before: before ?? null });
+    }
+  }
+
+  /** Throws unless the attempt has left its outputs. */
+  async verify(): Promise<void> {
+    const { targets, definition, params } = this.#node;
+    if (definition.complete !== undefined) {
+      if (await definition.complete(params)) return;
+      throw new MrError('MR_NO_OUTPUT', 'it ended, but complete() is still false');
+    }
+    const missing = await absent(targets);
+    if (missing.length > 0) throw new MrError('MR_NO_OUTPUT', `it ended without writing its output ${listed(missing)}`);
+    for (const target of targets) {
+      if (target.stamp === undefined || (await target.stamp()) !== this.#stamps.get(target)) return;
+    }
+    if (targets.length > 0)
+      throw new MrError('MR_NO_OUTPUT', `it ended without replacing its old output ${listed(targets)}`);
+  }
+
+  /** After a failed attempt, removes the outputs that it created. */
+  async discard(): Promise<void> {
+    this.#removed.length = 0;
+    for (const target of this.#node.targets) {
+      if (this.existed.has(target.uri) || target.remove === undefined) continue;
+      if (await target.exists()) await target.remove();
+      this.#removed.push(target);
+    }
+  }
+
+  /** Stores what the task read and wrote. */
+  record(succeeded: boolean): void {
+    const node = this.#node;
+    const { lineage } = this.#run.store;
+    const inputs = node.sources().flatMap((source) => source.targets);
+    const read = inputs.map(({ uri }) => uri);
+    lineage.recordAccesses(this.#run.seq, node.id, {
+      read,
+      wrote: succeeded ? node.targets.map(({ uri }) => uri) : [],
+    });
+    if (!succeeded) return this.#removed.forEach(({ uri }) => lineage.setDoubt(uri, null));
+
+    for (const input of inputs) lineage.describe(input);
+    const { name, description } = node.definition;
+    const params = significant(node.definition, node.params);
+    const writer = { runId: this.#run.id, key: node.label, name, params, description, at: Date.now() };
+    for (const { uri, description: about, columns } of node.targets) {
+      lineage.recordWrite({ uri, description: about, columns, writer, data: fingerprint(node) }, read);
+    }
+  }
+}

@@ -1,0 +1,185 @@
+import { format } from 'node:util';
+import { MrError, errorCode } from '../../errors.ts';
+import type { ActiveRun } from '../execution/active-run.ts';
+import { type Attempt, type ExecutionPolicy, addCounters, executeNode } from '../execution/execute-node.ts';
+import { sleep } from '../execution/time.ts';
+import { runShell } from '../processes/shell.ts';
+import { shortUri } from '../targets/path-target.ts';
+import { type CurrentTask, currentTask } from '../tasks/current.ts';
+import { durationMs } from '../tasks/duration.ts';
+import { digest } from '../tasks/identity.ts';
+import { mapShape } from '../tasks/shapes.ts';
+import type { TaskContext, Values } from '../tasks/task.ts';
+import type { Lease } from './admission.ts';
+import { assess } from './completeness.ts';
+import { NODES, type TaskNode } from './node.ts';
+import { OutputGuard, absent } from './outputs.ts';
+
+const LOCK_POLL_MS = 100;
+const MAX_RETRY_DELAY_MS = 3_600_000;
+/** Another attempt would meet the same error. */
+const FINAL_ERRORS = new Set(['MR_DEPENDENCY', 'MR_CYCLE', 'MR_TARGET_CLAIMED', 'MR_GRAPH_SIZE', 'MR_TASK_NAME']);
+
+export type Ending = Pick<TaskNode, 'state'> & Partial<Pick<TaskNode, 'reason' | 'error'>>;
+
+/** What a running task needs of the scheduler. */
+export interface Host {
+  readonly run: ActiveRun;
+  need(node: TaskNode, tasks: unknown): Promise<unknown>;
+  onStart(node: TaskNode): void;
+}
+
+export function outputsOf(shape: unknown): unknown {
+  return mapShape(shape, NODES, (node) => node.output);
+}
+
+/** A task may start several things and await them in turn, so an early rejection must not count as unhandled. */
+function awaitableLater<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {});
+  return promise;
+}
+
+/** Takes one task from its locks to its recorded ending. */
+export class TaskRun {
+  readonly #host: Host;
+  readonly #run: ActiveRun;
+  readonly #node: TaskNode;
+  readonly #lease: Lease;
+  readonly #outputs: OutputGuard;
+  #attemptLocks: string[] = [];
+  #onSuccess: (() => void)[] = [];
+
+  constructor(host: Host, node: TaskNode, lease: Lease) {
+    this.#host = host;
+    this.#run = host.run;
+    this.#node = node;
+    this.#lease = lease;
+    this.#outputs = new OutputGuard(host.run, node);
+  }
+
+  async perform(): Promise<Ending> {
+    const node = this.#node;
+    // Locking outputs, not tasks, also keeps apart two runs that would write one path with different parameters.
+    const locks = node.targets.length > 0 ? node.targets.map(({ uri }) => uri) : [digest([process.cwd(), node.label])];
+    const holder = await this.#acquire(locks, this.#run.signal);
+    try {
+      // Another run may have done it since the plan was made.
+      const verdict = node.forced === undefined ? await assess(node, this.#run.store.lineage) : undefined;
+      if (verdict?.kind === 'conflict') return { state: 'failed', error: verdict.reason };
+      if (verdict?.kind === 'complete')
+        return { state: 'skipped', reason: `completed by ${holder ? `run ${holder}` : 'something else'} meanwhile` };
+      await this.#checkInputs();
+      await this.#outputs.begin();
+      return await this.#execute();
+    } finally {
+      this.#run.store.locks.release([...locks, ...this.#attemptLocks], this.#run.id);
+    }
+  }
+
+  /** Resolves, with the locks held, to the run that it had to wait for, if any. */
+  async #acquire(names: readonly string[], signal: AbortSignal): Promise<string | undefined> {
+    const { store, id, nodes } = this.#run;
+    const holder = store.locks.tryAcquire(names, id);
+    if (holder === undefined) return undefined;
+    const state = nodes.get(this.#node.id)!.state;
+    nodes.update(this.#node.id, { state: 'waiting' });
+    if (holder !== id) this.#run.log(`Waiting for run ${holder}, which holds its lock.`, this.#node.id);
+    const poll = async (): Promise<void> => {
+      while (await sleep(LOCK_POLL_MS, signal)) if (store.locks.tryAcquire(names, id) === undefined) return;
+      signal.throwIfAborted();
+    };
+    await this.#lease.lentFor(poll());
+    nodes.update(this.#node.id, { state });
+    return holder;
+  }
+
+  async #checkInputs(): Promise<void> {
+    const own = new Set(this.#node.targets.map(({ uri }) => uri));
+    for (const source of this.#node.sources()) {
+      const shared = source.targets.find(({ uri }) => own.has(uri));
+      if (shared)
+        throw new MrError('MR_TARGET', `its output ${shortUri(shared.uri)} is also its input, from ${source.label}`);
+      const [gone] = source.definition.complete === undefined ? await absent(source.targets) : [];
+      if (gone) throw new MrError('MR_INPUT', `its input ${shortUri(gone.uri)}, from ${source.label}, has disappeared`);
+    }
+  }
+
+  async #execute(): Promise<Ending> {
+    const { retries, retryDelay = 1000, backoff = 2, timeout } = this.#node.definition;
+    const policy: ExecutionPolicy<void> = {
+      retries,
+      backoff,
+      retryDelayMs: durationMs(retryDelay),
+      maxRetryDelayMs: Math.max(MAX_RETRY_DELAY_MS, durationMs(retryDelay)),
+      timeoutMs: timeout === undefined ? undefined : durationMs(timeout),
+      retryable: (error) => !FINAL_ERRORS.has(errorCode(error) ?? ''),
+      afterFailure: () => this.#cleanUp(),
+      whileWaiting: (wait) => this.#lease.lentFor(wait),
+      onEnd: ({ state }) => {
+        this.#outputs.record(state === 'succeeded');
+        if (state === 'succeeded') for (const record of this.#onSuccess) record();
+      },
+    };
+    this.#host.onStart(this.#node);
+    const outcome = await executeNode(this.#run, this.#node.id, (attempt) => this.#attempt(attempt), policy);
+    if (outcome.state !== 'failed') return { state: outcome.state };
+    if (errorCode(outcome.error) === 'MR_DEPENDENCY') return { state: 'blocked', reason: outcome.message };
+    return { state: 'failed', error: outcome.message };
+  }
+
+  async #cleanUp(): Promise<void> {
+    this.#run.store.locks.release(this.#attemptLocks.splice(0), this.#run.id);
+    await this.#outputs.discard();
+  }
+
+  async #attempt(attempt: Attempt): Promise<void> {
+    const node = this.#node;
+    node.attempted = true;
+    node.counters = attempt.counters;
+    const onSuccess: (() => void)[] = (this.#onSuccess = []);
+    let reject: ((error: unknown) => void) | undefined;
+    const escaped = new Promise<never>((_resolve, rejectWith) => (reject = rejectWith));
+    const current: CurrentTask = {
+      name: node.definition.name,
+      store: this.#run.store,
+      signal: attempt.signal,
+      log: attempt.log,
+      replacing: this.#outputs.existed,
+      count: (name, by = 1) => {
+        if (!Number.isFinite(by)) throw new TypeError(`the counter "${name}" cannot grow by ${String(by)}`);
+        addCounters(attempt.counters, { task: { [name]: by } });
+      },
+      fail: (error) => {
+        reject?.(error);
+        return reject !== undefined;
+      },
+      lock: async (name) => {
+        if (this.#attemptLocks.includes(name))
+          throw new MrError('MR_TASK', 'a task may extract from a watermark only once');
+        await attempt.untimed(this.#acquire([name], attempt.signal));
+        this.#attemptLocks.push(name);
+      },
+      onSuccess: (record) => onSuccess.push(record),
+    };
+    const context: TaskContext<Values, unknown, unknown> = {
+      params: node.params,
+      input: outputsOf(node.required),
+      output: node.output,
+      attempt: attempt.number,
+      signal: attempt.signal,
+      log: (...values) => attempt.log.line(format(...values), 'stderr'),
+      count: current.count,
+      need: (tasks) => {
+        const outputs = this.#host.need(node, tasks);
+        return awaitableLater(attempt.untimed(this.#lease.lentFor(outputs))) as Promise<never>;
+      },
+      sh: (script, ...values) => awaitableLater(runShell(script, values, node.targets, attempt)),
+    };
+    try {
+      await Promise.race([currentTask.run(current, () => node.definition.run!(context)), escaped]);
+    } finally {
+      reject = undefined;
+    }
+    await this.#outputs.verify();
+  }
+}

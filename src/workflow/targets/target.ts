@@ -1,0 +1,25 @@
+import type { Leaves } from '../tasks/shapes.ts';
+
+export interface TargetOptions {
+  readonly description?: string;
+  /** Descriptions by column name, which lineage shows. */
+  readonly columns?: Readonly<Record<string, string>>;
+}
+
+/** Something that a task makes or reads. Any object with `uri` and `exists` is one. */
+export interface Target extends TargetOptions {
+  /** Its identity: an absolute path, or a URL without a password. */
+  readonly uri: string;
+  /** True only when it is whole. */
+  exists(): boolean | Promise<boolean>;
+  /** A value that changes with each write. With it, what a failed or killed attempt left is never taken as whole. */
+  stamp?(): string | undefined | Promise<string | undefined>;
+  /** Called when the attempt that created it has failed. */
+  remove?(): void | Promise<void>;
+}
+
+export const TARGETS: Leaves<Target> = {
+  is: (value): value is Target =>
+    typeof (value as Target).exists === 'function' && typeof (value as Target).uri === 'string',
+  expected: "a target such as file('out.txt') or directory('out'), or an object with uri and exists()",
+};

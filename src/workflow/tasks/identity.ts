@@ -1,0 +1,37 @@
+import { createHash } from 'node:crypto';
+import { maskUrls, redact } from '../secrets.ts';
+import { serialise } from './param.ts';
+import type { Definition, Values } from './task.ts';
+
+const MAX_VALUE_LENGTH = 120;
+
+/** The parameters that identify a task, as plain JSON. */
+export function significant({ params: specs }: Definition, params: Values): Values {
+  const names = Object.keys(specs).filter((n) => specs[n]!.options.significant !== false && params[n] !== undefined);
+  return Object.fromEntries(names.map((name) => [name, serialise(params[name])]));
+}
+
+/** All parameters as plain JSON, for people to read. */
+export function shownParams({ params: specs }: Definition, params: Values): Values {
+  const shown = (name: string): unknown => (specs[name]!.type === 'secret' ? '***' : serialise(params[name]));
+  return Object.fromEntries(Object.keys(specs).map((name) => [name, shown(name)]));
+}
+
+function shownValue(value: unknown): string {
+  const text = redact(typeof value === 'string' && /^[^\s,()"\p{C}]+$/u.test(value) ? value : JSON.stringify(value));
+  return text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH - 9)}…${digest(value).slice(0, 8)}` : text;
+}
+
+/** Such as `WordCount(inputFile=in.txt)`. */
+export function label(name: string, values: Values): string {
+  const parts = Object.entries(values).map(([key, value]) => `${key}=${shownValue(value)}`);
+  return parts.length > 0 ? `${name}(${parts.join(', ')})` : name;
+}
+
+/** Stands for a value in the store, where the value itself may be masked. A URL's password plays no part. */
+export function digest(value: unknown): string {
+  const json = JSON.stringify(value ?? null, (_key, item: unknown) =>
+    typeof item === 'string' ? maskUrls(item) : item,
+  );
+  return createHash('sha256').update(json).digest('base64url').slice(0, 16);
+}

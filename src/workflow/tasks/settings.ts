@@ -1,0 +1,124 @@
+import fs from 'node:fs';
+import { parse as parseToml } from 'smol-toml';
+import { UsageError, errorCode, errorMessage } from '../../errors.ts';
+import { didYouMean } from '../nearest.ts';
+import { type Definition, type Task, type Values, parseParam } from './task.ts';
+
+/** Parameter values by task name, and the totals of resources under `resources`. */
+export type Config = Readonly<Record<string, Values>>;
+
+const RESOURCES = 'resources';
+
+/** `inputFile`, `input-file` and `INPUT_FILE` are one name. */
+function loose(name: string): string {
+  return name.toLowerCase().replace(/[-_]/g, '');
+}
+
+export function flagName(name: string): string {
+  return name
+    .replace(/([a-z\d])([A-Z])/g, '$1-$2')
+    .replaceAll('_', '-')
+    .toLowerCase();
+}
+
+/** The candidate that `name` spells, or else `name` itself. */
+export function spelledAs(name: string, candidates: readonly string[]): string {
+  return candidates.includes(name) ? name : (candidates.find((other) => loose(other) === loose(name)) ?? name);
+}
+
+/** A parser's message may quote a line, which may hold a password. */
+function syntaxProblem(error: unknown, isJson: boolean): string {
+  if (errorCode(error) === 'ENOENT') return 'there is no such file';
+  if (error instanceof TypeError) return 'it is not UTF-8 text';
+  if (isJson) return errorMessage(error).replace(/, (\.\.\.)?".*/s, '');
+  const { line } = error as { line?: number };
+  const place = line === undefined ? '' : `, on line ${line}. In TOML, text needs straight quotes: name = "value"`;
+  return errorMessage(error).split('\n')[0] + place;
+}
+
+/** Reads a JSON file if its name ends so, and otherwise TOML. */
+export function readConfig(file: string): Config {
+  const isJson = /\.json$/i.test(file);
+  let config: Record<string, unknown>;
+  try {
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(fs.readFileSync(file));
+    config = isJson ? (JSON.parse(text) as typeof config) : parseToml(text);
+  } catch (error) {
+    throw new UsageError(`cannot read the configuration ${file}: ${syntaxProblem(error, isJson)}.`);
+  }
+  for (const [name, section] of Object.entries(config ?? {})) {
+    if (typeof section !== 'object' || section === null || Array.isArray(section) || section instanceof Date) {
+      throw new UsageError(`${file}: "${name}" must be inside a section named after its task, such as [WordCount].`);
+    }
+  }
+  return (config ?? {}) as Config;
+}
+
+/** Supplies the parameters that code left out: from overrides, then each configuration in turn, then defaults. */
+export class Settings {
+  readonly #layers: readonly Config[];
+  readonly #fallbacks = new Map<Definition, Map<string, unknown>>();
+
+  constructor(overrides: Config, configs: readonly Config[]) {
+    this.#layers = [overrides, ...configs];
+  }
+
+  resources(): Values {
+    return Object.assign({}, ...this.#sections(RESOURCES).toReversed()) as Values;
+  }
+
+  paramsOf({ definition, given }: Task): Values {
+    const values: Record<string, unknown> = {};
+    const fallbacks = this.#fallbacksOf(definition);
+    for (const [name, { options }] of Object.entries(definition.params)) {
+      if (!Object.hasOwn(given, name) && !fallbacks.has(name)) {
+        const value = typeof options.default === 'function' ? (options.default as () => unknown)() : options.default;
+        if (value === undefined && !options.optional) throw missing(definition, name);
+        fallbacks.set(name, value === undefined ? value : parseParam(definition, name, value));
+      }
+      values[name] = Object.hasOwn(given, name) ? given[name] : fallbacks.get(name);
+    }
+    return Object.freeze(values);
+  }
+
+  /** Settings that have had no effect: all such overrides, and sections whose names look misspelt. */
+  warnings(): string[] {
+    const known = [RESOURCES, ...[...this.#fallbacks.keys()].map(({ name }) => name)];
+    return this.#layers.flatMap((layer, index) =>
+      Object.keys(layer).flatMap((section) => {
+        if (known.includes(spelledAs(section, known))) return [];
+        const hint = didYouMean(section, known) ?? (index === 0 && 'no such task was needed.');
+        return hint ? `the settings for "${section}" were not used; ${hint}` : [];
+      }),
+    );
+  }
+
+  #sections(name: string): Values[] {
+    return this.#layers.flatMap((layer) => {
+      const section = spelledAs(name, Object.keys(layer));
+      return Object.hasOwn(layer, section) ? [layer[section]!] : [];
+    });
+  }
+
+  #fallbacksOf(definition: Definition): Map<string, unknown> {
+    let values = this.#fallbacks.get(definition);
+    if (values !== undefined) return values;
+    values = new Map();
+    for (const section of this.#sections(definition.name).toReversed()) {
+      for (const [key, value] of Object.entries(section)) {
+        const name = spelledAs(key, Object.keys(definition.params));
+        if (value !== undefined) values.set(name, parseParam(definition, name, value));
+      }
+    }
+    this.#fallbacks.set(definition, values);
+    return values;
+  }
+}
+
+function missing({ name: taskName }: Definition, name: string): UsageError {
+  const flag = flagName(name);
+  return new UsageError(
+    `${taskName} needs a value for ${name}. Give --${flag} if it is the task you asked for, and otherwise ` +
+      `--${taskName}.${flag}; or set it in code, or under [${taskName}] in a --config file.`,
+  );
+}
