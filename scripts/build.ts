@@ -3,6 +3,8 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import asc from 'assemblyscript/asc';
+import binaryen from 'assemblyscript/binaryen';
 import { build } from 'esbuild';
 
 const ENTRY_SUFFIX = '.entry.ts';
@@ -23,10 +25,31 @@ async function bundleEntries(): Promise<void> {
   fs.chmodSync('dist/cli.js', 0o755);
 }
 
+async function compileKernels(): Promise<void> {
+  const file = 'dist/kernels.wasm';
+  const memory = ['--importMemory', '--sharedMemory', '--initialMemory', '1', '--maximumMemory', '65535'];
+  const language = ['--runtime', 'stub', '--noAssert', '--enable', 'simd,threads', '--disableWarning', '201'];
+  const { error } = await asc.main(['src/kernels/index.ts', '-o', file, ...memory, ...language], {
+    stderr: process.stderr,
+  });
+  if (error) throw error;
+
+  // Node 20 does not inline WebAssembly calls, and the compiler's own limits leave the small helpers out of line.
+  const module = binaryen.readBinary(fs.readFileSync(file));
+  const { Atomics, BulkMemory, BulkMemoryOpt, NontrappingFPToInt, SIMD128, SignExt } = binaryen.Features;
+  module.setFeatures(Atomics | BulkMemory | BulkMemoryOpt | NontrappingFPToInt | SIMD128 | SignExt);
+  binaryen.setOptimizeLevel(3);
+  binaryen.setShrinkLevel(0);
+  binaryen.setAlwaysInlineMaxSize(250);
+  module.optimize();
+  fs.writeFileSync(file, module.emitBinary());
+}
+
 function emitDeclarations(): void {
   execFileSync('tsc', ['--emitDeclarationOnly', '--noCheck'], { stdio: 'inherit' });
 }
 
 fs.rmSync('dist', { recursive: true, force: true });
 await bundleEntries();
+await compileKernels();
 emitDeclarations();

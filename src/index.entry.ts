@@ -1,1 +1,11 @@
+export type { Key } from './bytes/key-tags.ts';
+export type { Aggregator } from './combiner/aggregator.ts';
+export { count, distinct, max, mean, min, sum, topK } from './combiner/built-in.ts';
 export { MrError } from './errors.ts';
+export { job } from './job/builder.ts';
+export type { JobEvent, JobResult, ProgressEvent, TaskEvent } from './job/events.ts';
+export type { AnyJob, Emit, FlatReduceFunction, Job, MapFunction, ReduceFunction } from './job/job-types.ts';
+export type { CollectOptions, RunOptions } from './job/options.ts';
+export { runJob } from './job/run.ts';
+export { type FileSource, command, csv, jsonl, text } from './job/sources.ts';
+export type { Context } from './task/operators.ts';

@@ -9,6 +9,7 @@ export interface Command {
 
 export const commands: Readonly<Record<string, Command>> = {
   // Jobs
+  run: { summary: 'Run a job of commands, or a job module', load: async () => (await import('./run.ts')).run },
 
   // Hadoop
   shims: {

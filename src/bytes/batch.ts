@@ -1,0 +1,66 @@
+import type { Heap } from './heap.ts';
+import type { Address } from './kernels.ts';
+
+// The words of an entry. Mirrors src/kernels/entry.ts.
+export const KEY = 0;
+export const KEY_LENGTH = 1;
+export const VALUE = 2;
+export const VALUE_LENGTH = 3;
+export const REPEAT = 4;
+export const TAG = 5;
+export const SLOT = 7;
+export const ENTRY_WORDS = 8;
+
+export const BATCH_CAPACITY = 1024;
+
+/**
+ * The form in which records pass between parts of a task: a table of slices of the heap. A batch and its bytes are
+ * valid until its producer is asked for the next one, and its consumer may change the table.
+ */
+export class Batch {
+  readonly heap: Heap;
+  readonly address: Address;
+  readonly words: Uint32Array;
+  count = 0;
+
+  constructor(heap: Heap) {
+    this.heap = heap;
+    ({ address: this.address, words: this.words } = heap.allocateWords(BATCH_CAPACITY * ENTRY_WORDS));
+  }
+
+  get(index: number, field: number): number {
+    return this.words[index * ENTRY_WORDS + field]!;
+  }
+
+  set(index: number, field: number, value: number): void {
+    this.words[index * ENTRY_WORDS + field] = value;
+  }
+
+  add(key: Address, keyLength: number, value: Address, valueLength: number, tag: number): void {
+    const { words } = this;
+    const at = this.count++ * ENTRY_WORDS;
+    words[at + KEY] = key;
+    words[at + KEY_LENGTH] = keyLength;
+    words[at + VALUE] = value;
+    words[at + VALUE_LENGTH] = valueLength;
+    words[at + REPEAT] = 1;
+    words[at + TAG] = tag;
+  }
+
+  key(index: number): Buffer {
+    return this.heap.view(this.get(index, KEY), this.get(index, KEY_LENGTH));
+  }
+
+  value(index: number): Buffer {
+    return this.heap.view(this.get(index, VALUE), this.get(index, VALUE_LENGTH));
+  }
+
+  entryAddress(index: number): Address {
+    return this.address + index * ENTRY_WORDS * 4;
+  }
+
+  /** Counts repeats too. */
+  countRecords(): number {
+    return this.heap.kernels.countRecords(this.address, this.count);
+  }
+}

@@ -1,0 +1,14 @@
+import { inspect } from 'node:util';
+
+const MAX_LENGTH = 200;
+
+/** A short rendering of a key or value for a message. */
+export function describe(value: unknown): string {
+  const text = inspect(value, { depth: 2, maxArrayLength: 8, maxStringLength: 100, breakLength: Infinity });
+  return text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}…` : text;
+}
+
+/** What sort of thing an object is: its class's name. */
+export function classOf(value: object): string {
+  return (value.constructor as { name?: string } | undefined)?.name || 'unnamed class';
+}

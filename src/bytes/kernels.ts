@@ -1,0 +1,46 @@
+import fs from 'node:fs';
+
+/** A byte's place in a heap. WebAssembly returns these as signed integers, hence `>>> 0` on results. */
+export type Address = number;
+
+/** The exports of src/kernels, where each is described. */
+export interface Kernels {
+  stoppedAt(): Address;
+  moveBytes(to: Address, from: Address, length: number): void;
+  countRecords(entries: Address, count: number): number;
+
+  scanLines(start: Address, from: Address, end: Address, endings: number, entries: Address, capacity: number): number;
+  splitKeys(entries: Address, count: number, separator: Address, length: number, fields: number, skip: number): void;
+  joinLines(
+    entries: Address,
+    from: number,
+    count: number,
+    separator: Address,
+    separatorLength: number,
+    at: Address,
+    end: Address,
+  ): number;
+
+  rebuildTable(arena: Address, bucketCount: number): void;
+  assignSlots(arena: Address, entries: Address, from: number, count: number): number;
+  addRecords(arena: Address, entries: Address, from: number, count: number, layout: number, partitions: number): number;
+  addRepeating: Kernels['addRecords'];
+  placeEntry(entry: Address, layout: number, partitions: number): number;
+  sortRecords(arena: Address, partitions: number, ends: Address, counters: Address): Address;
+  listSorted(arena: Address, items: Address, count: number, entries: Address): void;
+
+  packRecords(entries: Address, from: number, count: number, partition: number, at: Address, end: Address): number;
+  lowerBound(at: Address, end: Address, key: Address, keyLength: number, probe: Address): Address;
+  feedCursor(tournament: Address, index: number, at: Address, end: Address): void;
+  startTournament(tournament: Address): void;
+  mergeRecords(tournament: Address, entries: Address, capacity: number): number;
+  groupLength(key: Address, length: number, layout: number): number;
+  markGroups(entries: Address, count: number, layout: number, group: Address, length: number): number;
+}
+
+let compiled: WebAssembly.Module | undefined;
+
+export function instantiateKernels(memory: WebAssembly.Memory): Kernels {
+  compiled ??= new WebAssembly.Module(fs.readFileSync(new URL('./kernels.wasm', import.meta.url)));
+  return new WebAssembly.Instance(compiled, { env: { memory } }).exports as unknown as Kernels;
+}

@@ -1,0 +1,123 @@
+// The arguments that say which job to run, and how.
+import path from 'node:path';
+import type { Argv, Options } from 'yargs';
+import { UsageError } from '../errors.ts';
+import type { FormatName } from '../input-split/formats.ts';
+import { STDIN } from '../input-split/list-inputs.ts';
+import type { Program } from '../job/code/program.ts';
+import type { Command } from '../job/description.ts';
+import type { RunOptions } from '../job/options.ts';
+import { command } from '../job/sources.ts';
+
+const text = (describe: string): Options => ({ type: 'string', requiresArg: true, describe });
+const flag = (describe: string): Options => ({ type: 'boolean', describe });
+
+const JOB_OPTIONS = {
+  mapper: text('A bash command line that reads lines and writes key<TAB>value lines'),
+  combiner: text("A command that pre-reduces each map's sorted output"),
+  reducer: text('A command that reads the lines sorted by key'),
+  param: text('NAME=VALUE for context.params; repeatable'),
+} as const;
+
+const DATA_OPTIONS = {
+  input: text('A file, directory or quoted glob; repeatable [default: stdin]'),
+  output: text('A new directory for the part files [default: stdout]'),
+  format: text('How to read the input: text, csv or jsonl [default: text]'),
+  'output-format': text('text, csv or jsonl [default: text]'),
+  encoding: text("The input's encoding [default: utf-8]"),
+  reducers: text('Hash keys into N parts; 0 is map-only [default: one sorted part]'),
+  overwrite: flag("Replace an earlier job's output once the new one is whole"),
+} as const;
+
+const RESOURCE_OPTIONS = {
+  workers: text('Threads; 0 uses the main one [default: one for each core]'),
+  memory: text("The whole job's buffers, as in 256M [default: 128M for each worker]"),
+  'split-size': text('The most input for one map task, as in 32M [default: by the input]'),
+  'max-record-size': text('Refuse longer records [default: 256M]'),
+  'tmp-dir': text('Where scratch files go [default: $TMPDIR]'),
+  'compress-scratch': flag('Compress scratch files [default: if the input is over half the memory]'),
+  'max-attempts': text('How often a task is tried [default: 4]'),
+  'task-timeout': text('How long a task may show no progress, as in 30s; 0 is for ever [default: 10m]'),
+  resume: flag('Keep finished tasks if the job dies, and use those of an earlier run'),
+  quiet: { ...flag('Show only errors'), alias: 'q' },
+} as const;
+
+export type JobArguments = { readonly _: (string | number)[] } & Readonly<Record<string, unknown>>;
+
+export function withJobOptions(parser: Argv): Argv {
+  return parser
+    .options({ ...JOB_OPTIONS, ...DATA_OPTIONS, ...RESOURCE_OPTIONS })
+    .group(Object.keys(JOB_OPTIONS), 'The job:')
+    .group(Object.keys(DATA_OPTIONS), 'Input and output:')
+    .group(Object.keys(RESOURCE_OPTIONS), 'Running it:');
+}
+
+function all(args: JobArguments, name: string): string[] {
+  return args[name] === undefined ? [] : ([args[name]].flat() as string[]);
+}
+
+export function single(args: JobArguments, name: string): string | undefined {
+  const values = all(args, name);
+  if (values.length > 1) throw new UsageError(`--${name} was given ${values.length} times.`);
+  return values[0];
+}
+
+/** What is not a number stays text, for the run to refuse by name. */
+function count(args: JobArguments, name: string): number | undefined {
+  const value = single(args, name);
+  return (value !== undefined && /^\d+$/.test(value) ? Number(value) : value) as number | undefined;
+}
+
+function paramsOf(args: JobArguments): Record<string, string> {
+  const pairs = all(args, 'param').map((pair) => {
+    const cut = pair.indexOf('=');
+    if (cut < 1) throw new UsageError(`--param takes NAME=VALUE, not "${pair}".`);
+    return [pair.slice(0, cut), pair.slice(cut + 1)] as const;
+  });
+  return Object.fromEntries(pairs);
+}
+
+export function programOf(args: JobArguments): Program {
+  const commandOf = (name: string): Command | undefined => {
+    const line = single(args, name);
+    return line === undefined ? undefined : command(line);
+  };
+  const [mapper, combiner, reducer] = ['mapper', 'combiner', 'reducer'].map(commandOf);
+  const [module, ...others] = args._.map(String);
+  const stray = module === undefined || /\.[cm]?[jt]sx?$/.test(module) ? others[0] : module;
+  if (stray !== undefined) {
+    throw new UsageError(
+      `"${stray}" is not an option or a job module. Quote a command or glob, and give each input its own --input.`,
+    );
+  }
+  if (module === undefined) {
+    const inputs = [{ source: { kind: 'files', format: {} }, mapper } as const];
+    return { description: { step: { inputs, shuffle: { order: {}, combiner, reducer } }, side: {} } };
+  }
+  if (mapper || combiner || reducer)
+    throw new UsageError('give either a job module or --mapper, --combiner and --reducer.');
+  return { module: path.resolve(module) };
+}
+
+export function runOptionsOf(args: JobArguments): RunOptions {
+  const inputs = all(args, 'input');
+  return {
+    input: inputs.length > 0 ? inputs : STDIN,
+    output: single(args, 'output'),
+    params: paramsOf(args),
+    format: single(args, 'format') as FormatName | undefined,
+    outputFormat: single(args, 'output-format') as FormatName | undefined,
+    encoding: single(args, 'encoding'),
+    reducers: count(args, 'reducers'),
+    overwrite: args.overwrite === true,
+    workers: count(args, 'workers'),
+    memory: single(args, 'memory'),
+    splitSize: single(args, 'split-size'),
+    maxRecordSize: single(args, 'max-record-size'),
+    tmpDir: single(args, 'tmp-dir'),
+    compressScratch: args['compress-scratch'] as boolean | undefined,
+    maxAttempts: count(args, 'max-attempts'),
+    taskTimeout: single(args, 'task-timeout'),
+    resume: args.resume === true,
+  };
+}

@@ -1,0 +1,107 @@
+import { describe } from '../bytes/describe.ts';
+import { MrError } from '../errors.ts';
+
+/**
+ * A sum with no rounding in it, so that it does not depend on how its terms were grouped. Once one number cannot
+ * hold it, it is a list: the total of the bigint terms (null if none), then doubles whose bits do not overlap,
+ * smallest first (Shewchuk's expansion).
+ */
+export type ExactSum = number | Expansion;
+type Expansion = [bigints: bigint | null, ...parts: number[]];
+
+const MAX_EXACT_INTEGER = 2n ** 53n;
+
+/** What rounding lost when `a + b` gave `sum` (Knuth's two-sum). NaN if the sum overflowed. */
+function roundingError(a: number, b: number, sum: number): number {
+  const fromB = sum - a;
+  return a - (sum - fromB) + (b - fromB);
+}
+
+export function addTerm(total: ExactSum, term: unknown): ExactSum {
+  if (typeof total === 'number' && typeof term === 'number') {
+    const sum = total + term;
+    if (roundingError(total, term, sum) === 0) return sum;
+  }
+  return addToExpansion(typeof total === 'number' ? [null, total] : total, term);
+}
+
+function addToExpansion(total: Expansion, term: unknown): Expansion {
+  if (typeof term === 'bigint') {
+    total[0] = (total[0] ?? 0n) + term;
+    return total;
+  }
+  if (typeof term !== 'number' || !Number.isFinite(term)) {
+    const hint = typeof term === 'string' ? ' Convert text with Number() where it is emitted.' : '';
+    throw new MrError('MR_VALUE', `sum and mean take finite numbers, not ${describe(term)}.${hint}`);
+  }
+  let carry = term;
+  let kept = 1;
+  for (let index = 1; index < total.length; index++) {
+    const part = total[index] as number;
+    const sum = carry + part;
+    const error = roundingError(carry, part, sum);
+    if (error !== 0) total[kept++] = error;
+    carry = sum;
+  }
+  if (!Number.isFinite(carry)) throw new MrError('MR_VALUE', 'the total is too large for a number. Emit bigints.');
+  total[kept++] = carry;
+  if (kept < total.length) total.length = kept;
+  return total;
+}
+
+export function addSums(total: ExactSum, other: ExactSum): ExactSum {
+  if (typeof other === 'number') return addTerm(total, other);
+  for (const term of other) if (term !== null) total = addTerm(total, term);
+  return total;
+}
+
+interface Fraction {
+  readonly numerator: bigint;
+  /** The denominator is 2 to this power. */
+  readonly scale: number;
+}
+
+function fractionOf([bigints, ...parts]: Expansion): Fraction {
+  let numerator = bigints ?? 0n;
+  let scale = 0;
+  for (let part of parts) {
+    let partScale = 0;
+    for (; !Number.isInteger(part); partScale += 32) part *= 2 ** 32;
+    if (partScale > scale) numerator <<= BigInt(partScale - scale);
+    scale = Math.max(scale, partScale);
+    numerator += BigInt(part) << BigInt(scale - partScale);
+  }
+  return { numerator, scale };
+}
+
+/** The nearest number to the fraction divided by `divisor`. */
+function divide({ numerator, scale }: Fraction, divisor: number): number {
+  if (numerator < 0n) return -divide({ numerator: -numerator, scale }, divisor);
+  // A quotient of over 64 bits, whose last bit says whether anything was left, rounds as the exact one does.
+  const shift = 128 - numerator.toString(2).length;
+  const dividend = shift > 0 ? numerator << BigInt(shift) : numerator;
+  const denominator = shift > 0 ? BigInt(divisor) : BigInt(divisor) << BigInt(-shift);
+  const quotient = (dividend / denominator) | (dividend % denominator === 0n ? 0n : 1n);
+  const exponent = -shift - scale;
+  return Number(quotient) * 2 ** (exponent >> 1) * 2 ** (exponent - (exponent >> 1));
+}
+
+export function totalOf(total: ExactSum): number | bigint {
+  if (typeof total === 'number' && Math.abs(total) <= Number.MAX_SAFE_INTEGER) return total;
+  const expansion: Expansion = typeof total === 'number' ? [null, total] : total;
+  const fraction = fractionOf(expansion);
+  const whole = fraction.numerator >> BigInt(fraction.scale);
+  const isWhole = whole << BigInt(fraction.scale) === fraction.numerator;
+  if (expansion[0] !== null) {
+    if (isWhole) return whole;
+    throw new MrError('MR_VALUE', 'the total mixes bigints with fractions. Emit only one of the two.');
+  }
+  if (isWhole && (whole > MAX_EXACT_INTEGER || whole < -MAX_EXACT_INTEGER)) {
+    throw new MrError('MR_VALUE', `the total ${whole} is past 2^53, where numbers lose digits. Emit bigint values.`);
+  }
+  return divide(fraction, 1);
+}
+
+export function meanOf(total: ExactSum, count: number): number {
+  return typeof total === 'number' ? total / count : divide(fractionOf(total), count);
+}

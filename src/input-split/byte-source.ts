@@ -1,0 +1,97 @@
+import fs from 'node:fs';
+import { type CodecName, decompress } from '../bytes/codecs.ts';
+import { MrError } from '../errors.ts';
+import { type InputFile, changedInput, openUnchanged, unreadable } from './input-file.ts';
+
+const COMPRESSED_CHUNK_BYTES = 128 * 1024;
+
+/** The content of an input file. */
+export interface ByteSource {
+  /** Reads at least one byte into the start of `into`, or none at the end. */
+  read(into: Buffer): number | Promise<number>;
+  close(): void | Promise<void>;
+}
+
+/** Reads synchronously: a task has its thread to itself. */
+class PlainSource implements ByteSource {
+  private readonly file: InputFile;
+  private readonly descriptor: number;
+  private readonly onRead: (bytes: number) => void;
+  private position: number;
+
+  constructor(file: InputFile, position: number, onRead: (bytes: number) => void) {
+    this.file = file;
+    this.descriptor = openUnchanged(file);
+    this.position = position;
+    this.onRead = onRead;
+  }
+
+  read(into: Buffer): number {
+    const wanted = Math.min(into.length, this.file.size - this.position);
+    if (wanted <= 0) return 0;
+    let length: number;
+    try {
+      length = fs.readSync(this.descriptor, into, 0, wanted, this.position);
+    } catch (error) {
+      throw unreadable(this.file.name, error);
+    }
+    if (length === 0) throw changedInput(this.file, 'shrank');
+    this.position += length;
+    this.onRead(length);
+    return length;
+  }
+
+  close(): void {
+    fs.closeSync(this.descriptor);
+  }
+}
+
+export async function* chunksOf(source: ByteSource): AsyncGenerator<Buffer> {
+  for (;;) {
+    const chunk = Buffer.allocUnsafe(COMPRESSED_CHUNK_BYTES);
+    const length = await source.read(chunk);
+    if (length === 0) return;
+    yield chunk.subarray(0, length);
+  }
+}
+
+/** A source of the chunks that `transform` makes of another. */
+export function transformedSource(
+  source: ByteSource,
+  transform: (chunks: AsyncIterable<Buffer>) => AsyncGenerator<Buffer>,
+): ByteSource {
+  const chunks = transform(chunksOf(source));
+  let rest: Buffer = Buffer.alloc(0);
+  return {
+    async read(into) {
+      while (rest.length === 0) {
+        const next = await chunks.next();
+        if (next.done) return 0;
+        rest = next.value;
+      }
+      const length = rest.copy(into);
+      rest = rest.subarray(length);
+      return length;
+    },
+    async close() {
+      await chunks.return(undefined);
+      await source.close();
+    },
+  };
+}
+
+async function* decompressFile(name: string, codec: CodecName, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  try {
+    yield* decompress(codec, chunks);
+  } catch (error) {
+    if (!(error instanceof MrError) || error.code !== 'MR_INPUT') throw error;
+    throw new MrError('MR_INPUT', `the input ${name} cannot be read: ${error.message}.`, { cause: error });
+  }
+}
+
+/** A compressed file must be read from 0. `onRead` hears of bytes taken from the disk. */
+export function openBytes(file: InputFile, position: number, onRead: (bytes: number) => void = () => {}): ByteSource {
+  const plain = new PlainSource(file, position, onRead);
+  const { codec } = file;
+  return codec ? transformedSource(plain, (chunks) => decompressFile(file.name, codec, chunks)) : plain;
+}

@@ -1,0 +1,91 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { sort } from 'fast-sort';
+import { MrError, errorCode } from '../errors.ts';
+import { unreadable } from './input-file.ts';
+
+/** Names the standard input. */
+export const STDIN = '-';
+
+export interface ListedInput {
+  readonly name: string;
+  /** Absolute, with no links. */
+  readonly path: string;
+  /** It can be read only once, as a pipe can. */
+  readonly isStream: boolean;
+}
+
+function isHidden(name: string): boolean {
+  return /^[_.]/.test(name) && name !== '.' && name !== '..';
+}
+
+async function matchGlob(pattern: string, cwd: string): Promise<string[]> {
+  const { glob, isDynamicPattern } = await import('tinyglobby');
+  if (!isDynamicPattern(pattern)) throw unreadable(pattern, { code: 'ENOENT' });
+  const absolute = path.isAbsolute(pattern);
+  const matches = await glob(pattern, { cwd, absolute, onlyFiles: false, expandDirectories: false });
+  // A hidden name must have been asked for: a wildcard alone does not reach it.
+  const asked = pattern.split('/').filter(isHidden).length;
+  const visible = matches.filter((match) => match.split('/').filter(isHidden).length <= asked);
+  if (visible.length === 0) throw new MrError('MR_INPUT', `no file matches the input ${pattern}.`);
+  return sort(visible).asc();
+}
+
+class Listing {
+  readonly inputs: ListedInput[] = [];
+  private readonly seen = new Set<string>();
+
+  addPath(name: string, absolute: string, isNamed: boolean): void {
+    try {
+      const stats = fs.statSync(absolute);
+      if (stats.isDirectory()) this.addDirectory(name, fs.realpathSync(absolute));
+      // The files of /proc have content, but no size.
+      else if (stats.isFile() && !absolute.startsWith('/proc/')) this.add(name, fs.realpathSync(absolute), false);
+      else if (isNamed) this.add(name, absolute, true);
+      else throw new MrError('MR_INPUT', `the input ${name} is a pipe or a device. To read it, name it by itself.`);
+    } catch (error) {
+      throw error instanceof MrError ? error : unreadable(name, error);
+    }
+  }
+
+  add(name: string, real: string, isStream: boolean): void {
+    if (this.isNew(real)) this.inputs.push({ name, path: real, isStream });
+  }
+
+  private addDirectory(name: string, real: string): void {
+    if (!this.isNew(real)) return;
+    const entries = fs.readdirSync(real, { withFileTypes: true }).filter((entry) => !isHidden(entry.name));
+    for (const entry of sort(entries).asc('name')) {
+      const [childName, child] = [path.join(name, entry.name), path.join(real, entry.name)];
+      if (entry.isFile()) this.add(childName, child, false);
+      else this.addPath(childName, child, false);
+    }
+  }
+
+  private isNew(real: string): boolean {
+    return !this.seen.has(real) && Boolean(this.seen.add(real));
+  }
+}
+
+function exists(file: string): boolean {
+  try {
+    return Boolean(fs.lstatSync(file));
+  } catch (error) {
+    return errorCode(error) === 'EACCES';
+  }
+}
+
+/** The files that paths, directories and globs name, each once, in the order given and by name within that. */
+export async function listInputs(patterns: readonly string[], cwd: string): Promise<ListedInput[]> {
+  const listing = new Listing();
+  for (const pattern of patterns) {
+    if (pattern === STDIN || pattern === '/dev/stdin') {
+      listing.add('stdin', STDIN, true);
+      continue;
+    }
+    // A name with brackets in it is a name if such a file exists.
+    const names = exists(path.resolve(cwd, pattern)) ? [pattern] : await matchGlob(pattern, cwd);
+    for (const name of names) listing.addPath(name, path.resolve(cwd, name), true);
+  }
+  return listing.inputs;
+}

@@ -1,0 +1,159 @@
+import { describe } from '../bytes/describe.ts';
+import { UsageError } from '../errors.ts';
+import type { TypedOrder } from '../map/shuffle-keys.ts';
+import type { JobDescription, LeafSource, Reducer, Shuffle, Step, StepInput } from './description.ts';
+import type { JobResult } from './events.ts';
+import type { EmptyJob } from './job-types.ts';
+import { descriptionOf } from './code/program.ts';
+import * as operators from './operator-arguments.ts';
+import type { CollectOptions, RunOptions } from './options.ts';
+import { collectProgram, runProgram, streamProgram } from './run.ts';
+import { toSource } from './sources.ts';
+
+function after(step: Step): Step {
+  return { inputs: [{ source: { kind: 'step', step } }] };
+}
+
+function keepsKeys(reducer: Reducer | undefined): boolean {
+  return reducer === undefined || reducer.kind === 'function' || reducer.kind === 'aggregator';
+}
+
+function leafCount({ inputs }: Step): number {
+  return inputs.reduce((total, { source }) => total + (source.kind === 'step' ? leafCount(source.step) : 1), 0);
+}
+
+function withLeaf(step: Step, leaf: LeafSource): Step {
+  const { source, mapper } = step.inputs[0]!;
+  return {
+    ...step,
+    inputs: [{ mapper, source: source.kind === 'step' ? { ...source, step: withLeaf(source.step, leaf) } : leaf }],
+  };
+}
+
+/** Builds a description. Users see it through the types of job-types.ts. */
+class JobBuilder {
+  readonly description: JobDescription;
+
+  constructor(description: JobDescription) {
+    this.description = description;
+    Object.freeze(this);
+  }
+
+  from(source: unknown): JobBuilder {
+    const { step } = this.description;
+    if (leafCount(step) > 1) throw new UsageError('a union has several sources. Call .from() on each of its jobs.');
+    return this.with(withLeaf(step, toSource(source)));
+  }
+
+  union(...jobs: unknown[]): JobBuilder {
+    if (this.description.step !== EMPTY.step || jobs.length === 0) {
+      throw new UsageError('a union starts a job, and takes at least one other: job.union(a, b).');
+    }
+    const parts = jobs.map((part) => descriptionOf(part, 'an argument of union()'));
+    const inputs = parts.flatMap(({ step }): readonly StepInput[] =>
+      step.shuffle || step.limit !== undefined ? after(step).inputs : step.inputs,
+    );
+    const side = { ...this.description.side };
+    for (const [name, source] of parts.flatMap((part) => Object.entries(part.side))) {
+      if (Object.hasOwn(side, name) && side[name] !== source) {
+        throw new UsageError(`two jobs of a union have side data named "${name}". Rename one.`);
+      }
+      side[name] = source;
+    }
+    return new JobBuilder({ step: { inputs }, side });
+  }
+
+  side(sources: Record<string, unknown>): JobBuilder {
+    const added = Object.entries(sources).map(([name, source]) => [name, toSource(source)] as const);
+    return new JobBuilder({ ...this.description, side: { ...this.description.side, ...Object.fromEntries(added) } });
+  }
+
+  map(mapper: unknown): JobBuilder {
+    const { step } = this.description;
+    const isFresh = !step.shuffle && step.limit === undefined && step.inputs.every((input) => !input.mapper);
+    const { inputs } = isFresh ? step : after(step);
+    return this.with({ inputs: inputs.map(({ source }) => ({ source, mapper: operators.toMapper(mapper) })) });
+  }
+
+  combine(combiner: unknown): JobBuilder {
+    return this.shuffled((shuffle) => {
+      if (shuffle.combiner) throw new UsageError('a step has one combiner.');
+      return { ...shuffle, combiner: operators.toCombiner(combiner) };
+    });
+  }
+
+  reduce(argument: unknown): JobBuilder {
+    const reducer = operators.toReducer(argument);
+    return this.shuffled((shuffle) => {
+      if (shuffle.combiner && reducer.kind === 'aggregator') {
+        throw new UsageError('an aggregator brings its own combiner. Remove the .combine() before it.');
+      }
+      return { ...shuffle, reducer };
+    });
+  }
+
+  flatReduce(reducer: unknown): JobBuilder {
+    return this.shuffled((shuffle) => ({ ...shuffle, reducer: operators.toFlatReducer(reducer) }));
+  }
+
+  sortValuesBy(by: unknown, direction: unknown = 'asc'): JobBuilder {
+    const reducer = this.description.step.shuffle?.reducer;
+    if (reducer && keepsKeys(reducer)) {
+      throw new UsageError('.sortValuesBy() orders the values that a reducer gets, so it comes before .reduce().');
+    }
+    const call = '.sortValuesBy()';
+    return this.ordered({
+      values: { by: operators.checkFunction(by, call), direction: operators.checkDirection(direction, call) },
+    });
+  }
+
+  sortKeys(direction: unknown = 'asc'): JobBuilder {
+    return this.ordered({ keys: operators.checkDirection(direction, '.sortKeys()') });
+  }
+
+  partitionBy(choose: unknown): JobBuilder {
+    return this.ordered({ partitionBy: operators.checkFunction(choose, '.partitionBy()') });
+  }
+
+  limit(count: number): JobBuilder {
+    if (!Number.isInteger(count) || count < 0) throw new UsageError(`.limit() takes a count, not ${describe(count)}.`);
+    const { step } = this.description;
+    return this.with({ ...step, limit: Math.min(count, step.limit ?? Infinity) });
+  }
+
+  run(options: RunOptions = {}): Promise<JobResult> {
+    return runProgram({ description: this.description }, options);
+  }
+
+  collect(options: CollectOptions = {}): Promise<unknown[]> {
+    return collectProgram({ description: this.description }, options);
+  }
+
+  stream(options: CollectOptions = {}): AsyncGenerator<unknown, void, undefined> {
+    return streamProgram({ description: this.description }, options);
+  }
+
+  private with(step: Step): JobBuilder {
+    return new JobBuilder({ ...this.description, step });
+  }
+
+  /** A reducer that keeps its keys leaves them in the shuffle's order, so that order can still be set after it. */
+  private ordered(order: TypedOrder): JobBuilder {
+    return this.shuffled((shuffle) => ({ ...shuffle, order: { ...shuffle.order, ...order } }), keepsKeys);
+  }
+
+  /** Changes the last step's shuffle if `isOpen` says so of its reducer, and otherwise that of a new step. */
+  private shuffled(
+    change: (shuffle: Shuffle) => Shuffle,
+    isOpen: (reducer: Reducer | undefined) => boolean = (reducer) => !reducer,
+  ): JobBuilder {
+    const last = this.description.step;
+    const step = last.limit === undefined && isOpen(last.shuffle?.reducer) ? last : after(last);
+    return this.with({ ...step, shuffle: change(step.shuffle ?? { order: {} }) });
+  }
+}
+
+const EMPTY: JobDescription = { step: { inputs: [{ source: { kind: 'files', format: {} } }] }, side: {} };
+
+/** The empty job, from which all others are built. */
+export const job = new JobBuilder(EMPTY) as unknown as EmptyJob;

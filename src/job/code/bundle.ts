@@ -1,0 +1,102 @@
+import fs from 'node:fs';
+import { createRequire, isBuiltin } from 'node:module';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { BuildFailure, Loader, Plugin } from 'esbuild';
+import { UsageError } from '../../errors.ts';
+
+// As CommonJS it loads without being searched for its exports first.
+const esbuild = createRequire(import.meta.url)('esbuild') as typeof import('esbuild');
+
+const ENGINE_ENTRIES: Readonly<Record<string, string>> = {
+  'mr-engine': './index.js',
+  'mr-engine/workflow': './workflow.js',
+};
+const RESOLVING = Symbol('resolving');
+
+/**
+ * Packages stay where they are installed, and so keep their native add-ons and data files. `mr-engine` is always the
+ * one that is running, so a job needs no installation of its own.
+ */
+const keepPackagesOutside: Plugin = {
+  name: 'packages',
+  setup(build) {
+    build.onResolve(
+      { filter: /^[^./]|\.node$/ },
+      async ({ path: specifier, kind, importer, resolveDir, pluginData }) => {
+        if (pluginData === RESOLVING || kind === 'entry-point' || isBuiltin(specifier)) return undefined;
+        const outside = (file: string): { path: string; external: true } => ({
+          path: kind === 'require-call' ? file : pathToFileURL(file).href,
+          external: true,
+        });
+        if (Object.hasOwn(ENGINE_ENTRIES, specifier))
+          return outside(path.join(import.meta.dirname, ENGINE_ENTRIES[specifier]!));
+        const found = await build.resolve(specifier, { kind, importer, resolveDir, pluginData: RESOLVING });
+        const isInstalled =
+          found.path.includes(`${path.sep}node_modules${path.sep}`) && !/\.([cm]?ts|json)$/.test(found.path);
+        return isInstalled || found.path.endsWith('.node') ? outside(found.path) : undefined;
+      },
+    );
+  },
+};
+
+/** Each file goes on knowing where it lies. */
+const keepLocations: Plugin = {
+  name: 'locations',
+  setup(build) {
+    build.onLoad({ filter: /\.[cm]?[jt]s$/ }, async ({ path: file }) => {
+      const source = fs.readFileSync(file, 'utf8');
+      if (!/import\.meta|__dirname|__filename/.test(source)) return undefined;
+      const [url, filename, dirname] = [pathToFileURL(file).href, file, path.dirname(file)].map((text) =>
+        JSON.stringify(text),
+      );
+      const { code } = await esbuild.transform(source, {
+        loader: (file.endsWith('ts') ? 'ts' : 'js') satisfies Loader,
+        sourcefile: file,
+        sourcemap: 'inline',
+        define: {
+          'import.meta.url': url!,
+          'import.meta.filename': filename!,
+          'import.meta.dirname': dirname!,
+          __filename: filename!,
+          __dirname: dirname!,
+        },
+      });
+      return { contents: code, loader: 'js' };
+    });
+  },
+};
+
+let activeBuilds = 0;
+
+/** One JavaScript module with all of a job's own files in it. It can be loaded from any directory. */
+export async function bundleJob(file: string): Promise<string> {
+  activeBuilds++;
+  try {
+    const { outputFiles } = await esbuild.build({
+      entryPoints: [file],
+      absWorkingDir: path.dirname(file),
+      outfile: '/job.mjs',
+      sourceRoot: 'file:///',
+      write: false,
+      bundle: true,
+      format: 'esm',
+      platform: 'node',
+      target: `node${process.versions.node}`,
+      conditions: [],
+      sourcemap: 'inline',
+      logLevel: 'silent',
+      banner: { js: `var require = process.getBuiltinModule('module').createRequire(${JSON.stringify(file)});` },
+      plugins: [keepPackagesOutside, keepLocations],
+    });
+    return outputFiles[0]!.text;
+  } catch (error) {
+    const { errors } = error as Partial<BuildFailure>;
+    if (!errors) throw error;
+    const messages = await esbuild.formatMessages(errors, { kind: 'error' });
+    throw new UsageError(`${file} cannot be compiled:\n${messages.join('').trimEnd()}`);
+  } finally {
+    // esbuild works in a child process, which would otherwise outlive the job.
+    if (--activeBuilds === 0) await esbuild.stop();
+  }
+}

@@ -1,0 +1,61 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import fs from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { appendBytes } from '../../bytes/files.ts';
+import { MrError, UsageError } from '../../errors.ts';
+import type { JobDescription } from '../description.ts';
+import { uniqueName } from '../storage/owner.ts';
+import { describeThrown } from '../tasks/failure.ts';
+import { type JobCode, type Program, loadDescription } from './program.ts';
+
+const loadingModule = new AsyncLocalStorage<true>();
+let activeLoads = 0;
+let isWorker = false;
+
+export interface LoadedProgram {
+  readonly description: JobDescription;
+  readonly code: JobCode | undefined;
+  /** A job module's bundle. */
+  readonly bundle?: string;
+}
+
+export function markThreadAsWorker(): void {
+  isWorker = true;
+}
+
+/** Each worker loads the job module, so one that ran a job would start workers without end. */
+export function refuseNestedRun(): void {
+  if (!isWorker && !loadingModule.getStore()) return;
+  throw new UsageError(
+    'a job cannot be run inside a worker or from a job module. Let the module only export its job, and start it ' +
+      'with `mr run` or, from another file, with runJob().',
+  );
+}
+
+async function loadModule(file: string, scratchDir: string): Promise<LoadedProgram> {
+  if (!fs.statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`there is no job module ${file}.`);
+  const bundle = await (await import('./bundle.ts')).bundleJob(file);
+  const bundleFile = path.join(scratchDir, `${uniqueName('job')}.mjs`);
+  appendBytes(bundleFile, bundle);
+  const code: JobCode = { kind: 'module', url: pathToFileURL(bundleFile).href };
+  process.setSourceMapsEnabled(true);
+  activeLoads++;
+  try {
+    return { description: await loadingModule.run(true, () => loadDescription(code, file)), code, bundle };
+  } catch (cause) {
+    if (cause instanceof UsageError) throw cause;
+    throw new MrError('MR_MODULE', `${file} failed as it was loaded:\n${describeThrown(cause)}`, { cause });
+  } finally {
+    // While it is enabled, every promise in the thread pays for it.
+    if (--activeLoads === 0) loadingModule.disable();
+  }
+}
+
+/** With `forThreads`, the result has the code by which other threads get the job. */
+export async function loadProgram(program: Program, scratchDir: string, forThreads: boolean): Promise<LoadedProgram> {
+  if ('module' in program) return loadModule(program.module, scratchDir);
+  const { description, code } = program;
+  if (code || !forThreads) return { description, code };
+  return { description, code: await (await import('./send-functions.ts')).sendFunctions(description) };
+}

@@ -1,0 +1,146 @@
+// The types of the builder. They let keys and values flow from source to map to reduce to the next map.
+import type { Key } from '../bytes/key-tags.ts';
+import type { Aggregator } from '../combiner/aggregator.ts';
+import type { Distinct, Extreme, Sum } from '../combiner/built-in.ts';
+import type { Direction } from '../map/shuffle-keys.ts';
+import type { Context } from '../task/operators.ts';
+import type { Command } from './description.ts';
+import type { JobResult } from './events.ts';
+import type { CollectOptions, RunOptions } from './options.ts';
+import type { SourceOf } from './sources.ts';
+
+/** TypeScript cannot infer types from calls to `emit`, so those that are not stated go unchecked. */
+// oxlint-disable-next-line typescript/no-explicit-any
+type Unstated = any;
+
+export type Emit<K, V> = (key: K, ...value: undefined extends V ? [value?: V] : [value: V]) => void;
+
+type SideData = Readonly<Record<string, readonly unknown[]>>;
+type NoSide = Readonly<Record<never, never>>;
+type Loaded<Sources> = {
+  readonly [Name in keyof Sources]: Sources[Name] extends SourceOf<infer T> ? readonly T[] : never;
+};
+
+/** A record that no mapper has keyed is a line, cut at its first tab. */
+type KeyOf<R> = R extends readonly [infer K, unknown] ? K : R extends string ? string : unknown;
+type ValueOf<R> = R extends readonly [unknown, infer V] ? V : R extends string ? string : unknown;
+type Kept<Result> = Exclude<Awaited<Result>, undefined | void>;
+type Total<V> = 0 extends 1 & V ? number : V extends bigint ? bigint : number;
+type Requires<V, Wanted, Operator> = [V] extends [Wanted] ? Operator : never;
+
+/** A function with work to do before a task's first record and after its last. */
+export interface WithLifecycle<Each, K, V, State, Side> {
+  /** What it returns is `context.state`. */
+  setup?(context: Context<undefined, Side>): State | Promise<State>;
+  each: Each;
+  cleanup?(emit: Emit<K, V>, context: Context<State, Side>): unknown;
+}
+
+export type MapFunction<R, K, V, State = undefined, Side = SideData> = (
+  record: R,
+  emit: Emit<K, V>,
+  context: Context<State, Side>,
+) => unknown;
+
+export type ReduceFunction<K, V, Result, State = undefined, Side = SideData> = (
+  key: K,
+  values: Iterable<V>,
+  context: Context<State, Side>,
+) => Result;
+
+export type FlatReduceFunction<K, V, K2, V2, State = undefined, Side = SideData> = (
+  key: K,
+  values: Iterable<V>,
+  emit: Emit<K2, V2>,
+  context: Context<State, Side>,
+) => unknown;
+
+type OrWithLifecycle<Plain, Each, K, V, State, Side> = Plain | WithLifecycle<Each, K, V, State, Side>;
+
+interface Operations<R, Side> {
+  /** Turns each record into any number of pairs. After a reduce it starts another step. */
+  map(mapper: Command): Job<[string, string], Side>;
+  map<K extends Key = Unstated, V = Unstated, State = Unstated>(
+    mapper: OrWithLifecycle<
+      MapFunction<R, K, V, undefined, Side>,
+      MapFunction<R, K, V, State, Side>,
+      K,
+      V,
+      State,
+      Side
+    >,
+  ): Job<[K, V], Side>;
+
+  /** Folds two values of one key. It must be associative. The reducer then gets one value for each key. */
+  combine(combiner: Command | ((a: ValueOf<R>, b: ValueOf<R>) => ValueOf<R> | Promise<ValueOf<R>>)): Job<R, Side>;
+
+  /** Gives each key one result. `undefined` drops the key. */
+  reduce<Result, State = Unstated>(
+    reducer: OrWithLifecycle<
+      ReduceFunction<KeyOf<R>, ValueOf<R>, Result, undefined, Side>,
+      ReduceFunction<KeyOf<R>, ValueOf<R>, Result, State, Side>,
+      KeyOf<R>,
+      Kept<Result>,
+      State,
+      Side
+    >,
+  ): Job<[KeyOf<R>, Kept<Result>], Side>;
+  reduce<State, Result>(
+    aggregator: Aggregator<ValueOf<R>, State, Result> & { readonly yields?: undefined },
+  ): Job<[KeyOf<R>, Kept<Result>], Side>;
+  reduce(aggregator: Requires<ValueOf<R>, number | bigint, Sum>): Job<[KeyOf<R>, Total<ValueOf<R>>], Side>;
+  reduce(aggregator: Requires<ValueOf<R>, Key, Extreme>): Job<[KeyOf<R>, ValueOf<R>], Side>;
+  reduce(aggregator: Distinct): Job<[KeyOf<R>, ValueOf<R>[]], Side>;
+  reduce(reducer: Command): Job<[string, string], Side>;
+
+  /** Turns each key's values into any number of pairs. */
+  flatReduce(reducer: Command): Job<[string, string], Side>;
+  flatReduce<K extends Key = Unstated, V = Unstated, State = Unstated>(
+    reducer: OrWithLifecycle<
+      FlatReduceFunction<KeyOf<R>, ValueOf<R>, K, V, undefined, Side>,
+      FlatReduceFunction<KeyOf<R>, ValueOf<R>, K, V, State, Side>,
+      K,
+      V,
+      State,
+      Side
+    >,
+  ): Job<[K, V], Side>;
+
+  /** Orders each key's values for the reducer. Equals stay in input order. */
+  sortValuesBy(by: (value: ValueOf<R>, key: KeyOf<R>) => Key, direction?: Direction): Job<R, Side>;
+  sortKeys(direction?: Direction): Job<R, Side>;
+  /** With `reducers`, chooses a key's part: its number, or a string to be hashed. */
+  partitionBy(choose: (key: KeyOf<R>, reducers: number) => number | string): Job<R, Side>;
+  /** Keeps the first `count` results. */
+  limit(count: number): Job<R, Side>;
+
+  /** Writes the result to `output`, or else to the standard output. */
+  run(options?: RunOptions): Promise<JobResult>;
+  collect(options?: CollectOptions): Promise<[KeyOf<R>, ValueOf<R>][]>;
+  /** Yields the result once the job has succeeded, in bounded memory. */
+  stream(options?: CollectOptions): AsyncGenerator<[KeyOf<R>, ValueOf<R>], void, undefined>;
+}
+
+/** A job whose records at this point are `R`. Every call returns a new job. */
+export interface Job<R, Side = NoSide> extends Operations<R, Side> {
+  /** The same job on other records, as for a test. */
+  from(source: SourceOf<unknown>): Job<R, Side>;
+  /** Small data that every task gets whole, as `context.side`. */
+  side<Sources extends Record<string, SourceOf<unknown>>>(sources: Sources): Job<R, Side & Loaded<Sources>>;
+}
+
+type RecordOf<J> = J extends Job<infer R, Unstated> ? R : never;
+type Joined<R> = [KeyOf<R>, ValueOf<R>];
+
+/** The job with nothing in it yet. Its records are the lines of the run's input. */
+export interface EmptyJob<Side = NoSide> extends Operations<string, Side> {
+  from<T>(source: SourceOf<T>): Job<T, Side>;
+  side<Sources extends Record<string, SourceOf<unknown>>>(sources: Sources): EmptyJob<Side & Loaded<Sources>>;
+  /** The pairs of several jobs together. A reducer gets an earlier job's values first. */
+  union<Jobs extends readonly [Job<Unstated, Unstated>, ...Job<Unstated, Unstated>[]]>(
+    ...jobs: Jobs
+  ): Job<Joined<RecordOf<Jobs[number]>>, Side>;
+}
+
+/** A job of any type. */
+export type AnyJob = Job<Unstated, Unstated>;

@@ -1,0 +1,57 @@
+// What users pass to the builder, checked and turned into operators.
+import { describe } from '../bytes/describe.ts';
+import type { AnyAggregator, Combine } from '../combiner/aggregator.ts';
+import { UsageError } from '../errors.ts';
+import type { Direction } from '../map/shuffle-keys.ts';
+import type { Body } from '../task/operators.ts';
+import type { Combiner, Command, Mapper, Reducer } from './description.ts';
+
+type Fields = Record<string, unknown>;
+
+function isCommand(operator: unknown): operator is Command {
+  return (operator as Command | null | undefined)?.kind === 'command';
+}
+
+export function checkFunction<T>(fn: unknown, call: string): T {
+  if (typeof fn !== 'function') throw new UsageError(`${call} takes a function, not ${describe(fn)}.`);
+  return fn as T;
+}
+
+export function checkDirection(direction: unknown, call: string): Direction {
+  if (direction === 'asc' || direction === 'desc') return direction;
+  throw new UsageError(`${call} takes 'asc' or 'desc', not ${describe(direction)}.`);
+}
+
+function bodyOf<Args extends unknown[]>(operator: unknown, call: string): Body<Args> {
+  if (typeof operator === 'function') return { each: operator as Body<Args>['each'] };
+  const { setup, each, cleanup } = (operator ?? {}) as Fields;
+  if (typeof each === 'function' && [setup, cleanup].every((fn) => fn === undefined || typeof fn === 'function')) {
+    return operator as Body<Args>;
+  }
+  throw new UsageError(
+    `${call} takes a function, { setup, each, cleanup } or command('…'), not ${describe(operator)}.`,
+  );
+}
+
+export function toMapper(mapper: unknown): Mapper {
+  return isCommand(mapper) ? mapper : { kind: 'function', body: bodyOf(mapper, '.map()') };
+}
+
+export function toCombiner(combiner: unknown): Combiner {
+  return isCommand(combiner) ? combiner : { kind: 'function', combine: checkFunction<Combine>(combiner, '.combine()') };
+}
+
+export function toReducer(reducer: unknown): Reducer {
+  if (isCommand(reducer)) return reducer;
+  const methods = ['start', 'add', 'merge', 'finish'];
+  const missing = methods.filter((name) => typeof (reducer as Fields | null | undefined)?.[name] !== 'function');
+  if (missing.length === 0) return { kind: 'aggregator', aggregator: reducer as AnyAggregator };
+  if (missing.length < methods.length && !('each' in (reducer as Fields))) {
+    throw new UsageError(`an aggregator has start, add, merge and finish; this one lacks ${missing.join(' and ')}.`);
+  }
+  return { kind: 'function', body: bodyOf(reducer, '.reduce()') };
+}
+
+export function toFlatReducer(reducer: unknown): Reducer {
+  return isCommand(reducer) ? reducer : { kind: 'flat', body: bodyOf(reducer, '.flatReduce()') };
+}

@@ -1,0 +1,176 @@
+import os from 'node:os';
+import path from 'node:path';
+import { describe } from '../bytes/describe.ts';
+import { ValueInspector } from '../bytes/value-rules.ts';
+import { UsageError, errorMessage } from '../errors.ts';
+import { FORMAT_NAMES, type FileFormat, type FormatName } from '../input-split/formats.ts';
+import type { Params } from '../task/operators.ts';
+import type { JobEvent } from './events.ts';
+import { type Paths, pathList } from './sources.ts';
+
+/** Bytes, or text such as `256M`. */
+export type Size = number | string;
+
+export interface CollectOptions {
+  /** What sources without a path of their own read. */
+  readonly input?: Paths;
+  /** Plain data, given to functions as `context.params`. */
+  readonly params?: Params;
+  /** Hashes keys into this many parts; 0 skips the last reduce. By default there is one sorted part. */
+  readonly reducers?: number;
+  /** Threads; by default one for each core. 0 runs the job in the calling thread. */
+  readonly workers?: number;
+  /** For the whole job's buffers. */
+  readonly memory?: Size;
+  readonly splitSize?: Size;
+  readonly maxRecordSize?: Size;
+  readonly tmpDir?: string;
+  /** Whether scratch files are compressed. By default they are when the input is large for the machine's memory. */
+  readonly compressScratch?: boolean;
+  readonly format?: FormatName;
+  readonly encoding?: string;
+  readonly maxAttempts?: number;
+  /** How long a task may show no progress: seconds, or text such as `10m`. 0 is for ever. */
+  readonly taskTimeout?: number | string;
+  readonly signal?: AbortSignal;
+  readonly onEvent?: (event: JobEvent) => void;
+}
+
+export interface RunOptions extends CollectOptions {
+  /** A directory that does not exist yet. */
+  readonly output?: string;
+  readonly outputFormat?: FormatName;
+  /** Replaces an earlier job's output, once the new one is whole. */
+  readonly overwrite?: boolean;
+  /** Keeps finished tasks if the job is killed or fails, and uses those that an earlier run kept. */
+  readonly resume?: boolean;
+}
+
+/** Options that have been checked, with their defaults. Plain data. */
+export interface Settings {
+  readonly cwd: string;
+  readonly input: readonly string[] | undefined;
+  /** Absolute. */
+  readonly output: string | undefined;
+  readonly params: Params;
+  readonly reducers: number | undefined;
+  readonly workers: number;
+  readonly taskMemoryBytes: number;
+  readonly splitBytes: number | undefined;
+  readonly maxRecordBytes: number;
+  readonly tmpDir: string;
+  readonly compressScratch: boolean | undefined;
+  readonly format: FileFormat;
+  readonly outputFormat: FormatName;
+  readonly maxAttempts: number;
+  readonly taskTimeoutMs: number;
+  readonly overwrite: boolean;
+  readonly resume: boolean;
+}
+
+const KNOWN_OPTIONS: Record<keyof RunOptions, true> = {
+  input: true,
+  params: true,
+  reducers: true,
+  workers: true,
+  memory: true,
+  splitSize: true,
+  maxRecordSize: true,
+  tmpDir: true,
+  compressScratch: true,
+  format: true,
+  encoding: true,
+  maxAttempts: true,
+  taskTimeout: true,
+  signal: true,
+  onEvent: true,
+  output: true,
+  outputFormat: true,
+  overwrite: true,
+  resume: true,
+};
+
+const MEBIBYTE = 2 ** 20;
+const DEFAULT_TASK_MEMORY = 128 * MEBIBYTE;
+const MIN_TASK_MEMORY = 2048;
+/** A task's heap is addressed with 32 bits, and must also hold its largest records several times. */
+const MAX_TASK_MEMORY = 1024 * MEBIBYTE;
+const DEFAULT_RECORD_BYTES = 256 * MEBIBYTE;
+const MAX_RECORD_BYTES = 500 * MEBIBYTE;
+const MAX_REDUCERS = 100_000;
+const MAX_WORKERS = 1024;
+
+function refuse(name: string, wanted: string, value: unknown): never {
+  const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  throw new UsageError(`${name} (--${flag}) must be ${wanted}, not ${describe(value)}.`);
+}
+
+function wholeNumber(name: string, value: unknown, least: number, most: number): number | undefined {
+  if (value === undefined) return undefined;
+  if (typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most) return value;
+  return refuse(name, `a whole number from ${least} to ${most}`, value);
+}
+
+export function parseSize(name: string, value: Size | undefined, most: number = Infinity): number | undefined {
+  if (value === undefined) return undefined;
+  const match = /^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/i.exec(String(value).trim());
+  const bytes = match ? Math.floor(Number(match[1]) * 1024 ** ' kmgt'.indexOf(match[2]?.toLowerCase() ?? ' ')) : 0;
+  if (bytes < 1) refuse(name, 'a size such as 65536, 512K, 256M or 2G', value);
+  return bytes <= most ? bytes : refuse(name, `at most ${most / MEBIBYTE}M`, value);
+}
+
+function parseTimeout(value: number | string): number {
+  const match = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|)$/i.exec(String(value).trim());
+  if (!match) refuse('taskTimeout', 'seconds, or a time such as 500ms, 30s, 10m or 2h', value);
+  return Number(match[1]) * ({ ms: 1, m: 60_000, h: 3_600_000 }[match[2]!.toLowerCase()] ?? 1000);
+}
+
+function formatName(name: string, value: string = 'text'): FormatName {
+  return (
+    FORMAT_NAMES.find((format) => format === String(value).toLowerCase()) ?? refuse(name, 'text, csv or jsonl', value)
+  );
+}
+
+function directory(name: string, value: unknown): string {
+  return typeof value === 'string' && value !== '' ? path.resolve(value) : refuse(name, 'a path', value);
+}
+
+function plainParams(params: Params): Params {
+  try {
+    return new ValueInspector().copy(params);
+  } catch (error) {
+    throw new UsageError(`params must be plain data, since they go to other threads: ${errorMessage(error)}`);
+  }
+}
+
+export function machineMemory(): number {
+  return Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
+}
+
+export function resolveOptions(options: RunOptions): Settings {
+  const unknown = Object.keys(options).find((name) => !Object.hasOwn(KNOWN_OPTIONS, name));
+  if (unknown)
+    throw new UsageError(`there is no option "${unknown}". There are ${Object.keys(KNOWN_OPTIONS).join(', ')}.`);
+  const workers = wholeNumber('workers', options.workers, 0, MAX_WORKERS) ?? os.availableParallelism();
+  const slots = Math.max(1, workers);
+  const memory = parseSize('memory', options.memory) ?? Math.min(slots * DEFAULT_TASK_MEMORY, machineMemory() / 4);
+  return {
+    cwd: process.cwd(),
+    input: options.input === undefined ? undefined : pathList(options.input, 'input'),
+    output: options.output === undefined ? undefined : directory('output', options.output),
+    params: plainParams(options.params ?? {}),
+    reducers: wholeNumber('reducers', options.reducers, 0, MAX_REDUCERS),
+    workers,
+    taskMemoryBytes: Math.min(MAX_TASK_MEMORY, Math.max(MIN_TASK_MEMORY, Math.floor(memory / slots))),
+    splitBytes: parseSize('splitSize', options.splitSize),
+    maxRecordBytes: parseSize('maxRecordSize', options.maxRecordSize, MAX_RECORD_BYTES) ?? DEFAULT_RECORD_BYTES,
+    tmpDir: directory('tmpDir', options.tmpDir ?? os.tmpdir()),
+    compressScratch: options.compressScratch,
+    format: { name: formatName('format', options.format), encoding: options.encoding },
+    outputFormat: formatName('outputFormat', options.outputFormat),
+    maxAttempts: wholeNumber('maxAttempts', options.maxAttempts, 1, 1000) ?? 4,
+    taskTimeoutMs: parseTimeout(options.taskTimeout ?? '10m'),
+    overwrite: options.overwrite === true,
+    resume: options.resume === true,
+  };
+}

@@ -1,0 +1,196 @@
+import path from 'node:path';
+import { explainFullDisk } from '../../bytes/files.ts';
+import { checkUnchanged } from '../../input-split/input-file.ts';
+import { packedWeight } from '../../input-split/plan-splits.ts';
+import { counterName } from '../../task/counters.ts';
+import { type LoadedProgram, loadProgram, refuseNestedRun } from '../code/load-program.ts';
+import type { Program } from '../code/program.ts';
+import type { CustomOutput, LeafSource } from '../description.ts';
+import type { JobEvent, JobResult } from '../events.ts';
+import { type RunOptions, type Settings, machineMemory, resolveOptions } from '../options.ts';
+import { type PlannedStep, planSteps, runsFunctions } from '../plan.ts';
+import { type Part, assembleOutput } from '../storage/assemble.ts';
+import { Ledger } from '../storage/ledger.ts';
+import { checkOutput, checkOutputIsNoInput, publish, realPath, restorePrevious } from '../storage/output-directory.ts';
+import { Workspace } from '../storage/workspace.ts';
+import type { JobSetup, TaskSource } from '../tasks/protocol.ts';
+import { Inputs } from './inputs.ts';
+import { LocalRunner } from './local-runner.ts';
+import { leafWork } from './plan-tasks.ts';
+import { type StepsResult, runSteps } from './run-steps.ts';
+
+function leavesOf(steps: readonly PlannedStep[]): LeafSource[] {
+  return steps.flatMap(({ inputs }) => inputs.flatMap(({ source }) => (source.kind === 'step' ? [] : [source])));
+}
+
+function partsOf({ pieces, parts }: StepsResult, custom: CustomOutput | undefined): Part[] {
+  const all = Array.from({ length: parts }, (_, part) => ({
+    name: `part-${String(part).padStart(5, '0')}${custom?.extension ?? ''}`,
+    pieces: [] as StepsResult['pieces'][number][],
+  }));
+  for (const piece of pieces) all[piece.part]!.pieces.push(piece);
+  return custom?.lazy ? all.filter((part) => part.pieces.some(({ records }) => records > 0)) : all;
+}
+
+/** One run of a job, from checking its options to clearing its scratch. `close` must be called. */
+export class Execution {
+  readonly settings: Settings;
+  private readonly program: Program;
+  private readonly options: RunOptions;
+  private readonly controller = new AbortController();
+  private readonly runner: LocalRunner;
+  private readonly startedMs = performance.now();
+  private workspace: Workspace | undefined;
+  private customOutput: CustomOutput | undefined;
+  private inputBytes = 0;
+  private hasSucceeded = false;
+
+  constructor(program: Program, options: RunOptions) {
+    refuseNestedRun();
+    const settings = resolveOptions(options);
+    this.settings = { ...settings, output: settings.output && realPath(settings.output) };
+    this.program = program;
+    this.options = options;
+    this.runner = new LocalRunner(settings.workers, {
+      fail: (error) => this.controller.abort(error),
+      report: this.report,
+    });
+    options.signal?.addEventListener('abort', this.abort);
+    if (options.signal?.aborted) this.abort();
+  }
+
+  get signal(): AbortSignal {
+    return this.controller.signal;
+  }
+
+  /** Runs all steps. The result lies in scratch until it is committed or read. */
+  async run(target: 'records' | 'output'): Promise<StepsResult> {
+    try {
+      return await this.runChecked(target);
+    } catch (error) {
+      this.signal.throwIfAborted();
+      throw explainFullDisk(error, path.join(this.settings.tmpDir, 'scratch'));
+    }
+  }
+
+  /** Makes the result the output directory, and returns its part files. */
+  async commit(result: StepsResult, output: string): Promise<string[]> {
+    const { stagingDir } = this.workspace!;
+    const staged = path.join(stagingDir, 'output');
+    const parts = partsOf(result, this.customOutput);
+    await assembleOutput(staged, parts, result.sideFiles, this.signal);
+    this.signal.throwIfAborted();
+    await publish(staged, output, this.settings.overwrite, path.join(stagingDir, 'previous'));
+    return parts.map(({ name }) => path.join(output, name));
+  }
+
+  succeed({ counters: counterList, pieces }: StepsResult, parts: readonly string[]): JobResult {
+    const result: JobResult = {
+      counters: Object.fromEntries(counterList.map((counter) => [counterName(counter), Number(counter.value)])),
+      counterList,
+      output: this.settings.output,
+      parts,
+      records: pieces.reduce((total, { records }) => total + records, 0),
+      inputBytes: this.inputBytes,
+      durationMs: performance.now() - this.startedMs,
+    };
+    this.hasSucceeded = true;
+    this.report({ type: 'done', result });
+    return result;
+  }
+
+  /** For a caller that may take long over the result, and must not be kept alive meanwhile. */
+  endWorkers(): Promise<void> {
+    return this.runner.close();
+  }
+
+  async close(): Promise<void> {
+    this.options.signal?.removeEventListener('abort', this.abort);
+    // After a failure, attempts may write until their threads have ended.
+    const threadsEnded = this.runner.close();
+    if (!this.hasSucceeded) await threadsEnded;
+    await Promise.all([threadsEnded, this.workspace?.close(this.settings.resume && !this.hasSucceeded)]);
+  }
+
+  private readonly abort = (): void => this.controller.abort(this.options.signal!.reason);
+
+  private readonly report = (event: JobEvent): void => {
+    try {
+      this.options.onEvent?.(event);
+    } catch (error) {
+      this.controller.abort(error);
+    }
+  };
+
+  private async runChecked(target: 'records' | 'output'): Promise<StepsResult> {
+    const { settings, signal, runner, program, report } = this;
+    const { output } = settings;
+    signal.throwIfAborted();
+    if (output !== undefined) {
+      await restorePrevious(output);
+      checkOutput(output, settings.overwrite);
+    }
+    const workspace = (this.workspace = await Workspace.open(settings));
+    if ('module' in program || planSteps(program.description, settings).some(runsFunctions)) runner.warmUp();
+    const loaded = await loadProgram(program, workspace.scratchDir, settings.workers > 0);
+    const { description } = loaded;
+    const steps = planSteps(description, settings);
+    runner.description = description;
+    this.customOutput = description.output;
+
+    const inputs = await this.findInputs([...leavesOf(steps), ...Object.values(description.side)], workspace);
+    workspace.prepare(settings.resume ? inputs.files : undefined);
+    const ledger = await this.openLedger(loaded, inputs, workspace);
+    const setup = this.setupOf(loaded, inputs, workspace);
+    const wholeParts = description.output !== undefined;
+    const result = await runSteps({ steps, setup, inputs, ledger, runner, target, wholeParts, signal, report });
+    inputs.files.forEach(checkUnchanged);
+    return result;
+  }
+
+  private async findInputs(sources: readonly LeafSource[], workspace: Workspace): Promise<Inputs> {
+    const { settings } = this;
+    const inputs = new Inputs(settings, workspace.scratchDir, this.signal);
+    await inputs.list(sources);
+    for (const source of sources) await inputs.resolve(source);
+    if (settings.output !== undefined) checkOutputIsNoInput(settings.output, inputs.files);
+    this.inputBytes = inputs.bytes;
+    return inputs;
+  }
+
+  private async openLedger(loaded: LoadedProgram, inputs: Inputs, workspace: Workspace): Promise<Ledger> {
+    if (!this.settings.resume) return new Ledger();
+    const { fingerprint } = await import('../storage/fingerprint.ts');
+    const ledger = new Ledger({
+      dir: workspace.scratchDir,
+      fingerprint: fingerprint(loaded, this.settings, inputs.files),
+    });
+    if (ledger.wasOutdated)
+      this.report({ type: 'warning', text: 'the inputs, code or settings have changed: starting afresh' });
+    await workspace.removeAttempts(ledger.attemptNames());
+    return ledger;
+  }
+
+  private setupOf(
+    { description, code }: LoadedProgram,
+    inputs: Inputs,
+    { scratchDir, stagingDir }: Workspace,
+  ): JobSetup {
+    const { settings } = this;
+    const side = Object.entries(description.side).map(([name, source]): [string, TaskSource[]] => [
+      name,
+      leafWork(inputs.get(source), Infinity, true).map((work) => work.source),
+    ]);
+    return {
+      jobId: String(Date.now()),
+      code,
+      settings,
+      env: { ...process.env },
+      side: Object.fromEntries(side),
+      // Scratch that fits the page cache is read back from there, and compressing it would only cost time.
+      compressRuns: settings.compressScratch ?? packedWeight(inputs.files) > machineMemory() / 2,
+      scratchDir,
+      stagingDir,
+    };
+  }
+}

@@ -1,0 +1,171 @@
+import { once } from 'node:events';
+import path from 'node:path';
+import { removeTree } from '../../bytes/files.ts';
+import { MrError } from '../../errors.ts';
+import type { TaskNote } from '../../task/scope.ts';
+import type { JobDescription } from '../description.ts';
+import type { JobEvent } from '../events.ts';
+import { planSteps, runsFunctions } from '../plan.ts';
+import { uniqueName } from '../storage/owner.ts';
+import { TaskError, mayHeal } from '../tasks/failure.ts';
+import type { Attempt, AttemptOutcome, JobSetup, Task, TaskFailure } from '../tasks/protocol.ts';
+import { TaskHost } from '../tasks/task-host.ts';
+import { inParallel } from './in-parallel.ts';
+import type { Runner, StageObserver } from './runner.ts';
+import { ThreadPool } from './thread-pool.ts';
+import { WatchedAttempt } from './watched-attempt.ts';
+
+const TICK_MS = 100;
+/** A stage of commands with less input than this is over before threads would have started. */
+const SMALL_STAGE_BYTES = 256 * 1024;
+const CANCELLED: TaskFailure = { code: 'MR_CANCELLED', message: 'the attempt was cancelled' };
+
+/** How the runner reaches the job outside any stage. */
+export interface JobControl {
+  fail(error: unknown): void;
+  report(event: JobEvent): void;
+}
+
+type Place = (attempt: Attempt, watched: WatchedAttempt, notify: (note: TaskNote) => void) => Promise<AttemptOutcome>;
+
+/** One stage's attempts, with their retries and timeouts. */
+class StageRun {
+  private readonly setup: JobSetup;
+  private readonly observer: StageObserver;
+  private readonly place: Place;
+  private readonly running = new Set<WatchedAttempt>();
+  private isStopping = false;
+
+  constructor(setup: JobSetup, observer: StageObserver, place: Place) {
+    this.setup = setup;
+    this.observer = observer;
+    this.place = place;
+  }
+
+  async run(tasks: readonly Task[], slots: number): Promise<void> {
+    const { signal } = this.observer;
+    const stop = (): void => {
+      this.isStopping = true;
+      for (const watched of this.running) watched.stop(CANCELLED);
+    };
+    const ticker = setInterval(() => this.tick(), TICK_MS);
+    signal.addEventListener('abort', stop);
+    try {
+      await inParallel(tasks, slots, (task, slot) => this.runTask(task, slot), stop);
+    } finally {
+      clearInterval(ticker);
+      signal.removeEventListener('abort', stop);
+    }
+  }
+
+  private tick(): void {
+    let bytes = 0;
+    for (const watched of this.running) {
+      watched.tick(TICK_MS, this.setup.settings.taskTimeoutMs);
+      bytes += watched.pulse.bytes;
+    }
+    this.observer.onProgress(bytes);
+  }
+
+  private async runTask(task: Task, worker: number): Promise<void> {
+    const { setup, observer } = this;
+    for (let number = 0; !this.isStopping; number++) {
+      observer.signal.throwIfAborted();
+      const name = uniqueName(task.id);
+      const startedMs = Date.now();
+      const outcome = await this.runAttempt({ setup, task, number, name });
+      const { id, step, phase } = task;
+      const event = {
+        type: 'task',
+        task: id,
+        step,
+        phase,
+        attempt: number + 1,
+        worker,
+        startedMs,
+        endedMs: Date.now(),
+      } as const;
+      if ('result' in outcome) {
+        observer.onResult(task, outcome.result);
+        return observer.onEvent({ ...event, outcome: 'succeeded', stats: outcome.result.stats });
+      }
+      const { failure, cause } = outcome;
+      for (const dir of [setup.scratchDir, setup.stagingDir]) await removeTree(path.join(dir, name));
+      if (this.isStopping) break;
+      const isLast = !mayHeal(failure) || number + 1 === setup.settings.maxAttempts;
+      observer.onEvent({ ...event, outcome: isLast ? 'failed' : 'retrying', error: failure.message });
+      if (isLast) throw new TaskError(task, failure, number + 1, cause);
+    }
+    observer.signal.throwIfAborted();
+  }
+
+  private async runAttempt(attempt: Attempt): Promise<AttemptOutcome> {
+    const watched = new WatchedAttempt();
+    this.running.add(watched);
+    try {
+      const outcome = await this.place(attempt, watched, (note) =>
+        this.observer.onEvent({ ...note, task: attempt.task.id }),
+      );
+      return watched.reason ? { failure: watched.reason } : outcome;
+    } finally {
+      watched.end();
+      this.running.delete(watched);
+    }
+  }
+}
+
+/** Runs tasks on this machine: in a pool of threads, or with no workers in the calling thread. */
+export class LocalRunner implements Runner {
+  readonly slots: number;
+  /** Must be set before the first stage. */
+  description!: JobDescription;
+  private readonly workers: number;
+  private readonly control: JobControl;
+  private pool: ThreadPool | undefined;
+  private host: TaskHost | undefined;
+
+  constructor(workers: number, control: JobControl) {
+    this.workers = workers;
+    this.slots = Math.max(1, workers);
+    this.control = control;
+  }
+
+  /** Starts threads now, for a job that is sure to need them. */
+  warmUp(): void {
+    if (this.workers > 0) this.threads();
+  }
+
+  runStage(setup: JobSetup, tasks: readonly Task[], observer: StageObserver): Promise<void> {
+    const step = planSteps(this.description, setup.settings)[tasks[0]!.step]!;
+    const isSmall =
+      !this.pool && !runsFunctions(step) && tasks.reduce((total, { bytes }) => total + bytes, 0) < SMALL_STAGE_BYTES;
+    const place = this.workers === 0 || isSmall ? this.inThisThread(setup) : this.inPool();
+    return new StageRun(setup, observer, place).run(tasks, this.slots);
+  }
+
+  async close(): Promise<void> {
+    const { pool } = this;
+    this.pool = this.host = undefined;
+    await pool?.close();
+  }
+
+  private inThisThread(setup: JobSetup): Place {
+    const host = (this.host ??= new TaskHost(this.description, setup, (error) => this.control.fail(error)));
+    return (attempt, { pulse, terminate }, notify) =>
+      Promise.race([host.run(attempt, pulse, notify), once(terminate, 'abort').then(() => ({ failure: CANCELLED }))]);
+  }
+
+  private inPool(): Place {
+    const pool = this.threads();
+    this.host = undefined;
+    return (attempt, { pulse, terminate }, notify) => pool.run(attempt, pulse, notify, terminate);
+  }
+
+  private threads(): ThreadPool {
+    return (this.pool ??= new ThreadPool(this.workers, ({ type, text }) => {
+      if (type === 'late emit') this.control.fail(new MrError('MR_LATE_EMIT', text));
+      else if (type === 'late error')
+        this.control.report({ type: 'warning', text: `after its task had ended, ${text}` });
+    }));
+  }
+}

@@ -1,0 +1,146 @@
+import { removeTree } from '../../bytes/files.ts';
+import { MrError } from '../../errors.ts';
+import { DamagedRunError } from '../../shuffle/block.ts';
+import { type Counter, Counters, ENGINE } from '../../task/counters.ts';
+import type { JobEvent, Stage } from '../events.ts';
+import type { PlannedStep } from '../plan.ts';
+import { checkPiece } from '../storage/assemble.ts';
+import type { Ledger } from '../storage/ledger.ts';
+import { TaskError } from '../tasks/failure.ts';
+import type { JobSetup, MapTask, Task, TaskResult } from '../tasks/protocol.ts';
+import { inParallel } from './in-parallel.ts';
+import type { Inputs } from './inputs.ts';
+import { type StepOutput, type TaskPlanning, planMapTasks, planReduceTasks } from './plan-tasks.ts';
+import type { Runner } from './runner.ts';
+
+export interface StepsRequest {
+  readonly steps: readonly PlannedStep[];
+  readonly setup: JobSetup;
+  readonly inputs: Inputs;
+  readonly ledger: Ledger;
+  readonly runner: Runner;
+  /** Where the last step's result goes. */
+  readonly target: 'records' | 'output';
+  readonly wholeParts: boolean;
+  readonly signal: AbortSignal;
+  readonly report: (event: JobEvent) => void;
+}
+
+export interface StepsResult extends StepOutput {
+  readonly counters: Counter[];
+  readonly sideFiles: string[];
+}
+
+function totalBytes(tasks: readonly Task[]): number {
+  return tasks.reduce((total, { bytes }) => total + bytes, 0);
+}
+
+async function runStage(tasks: readonly Task[], request: StepsRequest): Promise<TaskResult[]> {
+  const { ledger, runner, setup, signal, report } = request;
+  const pending = tasks.filter(({ id }) => !ledger.get(id));
+  if (pending[0]) {
+    const { step, phase } = pending[0];
+    const stage: Stage = { step, steps: request.steps.length, phase, tasks: tasks.length, bytes: totalBytes(tasks) };
+    const resumedBytes = stage.bytes - totalBytes(pending);
+    const done = { tasks: tasks.length - pending.length, bytes: resumedBytes };
+    const startedMs = performance.now();
+    const onProgress = (runningBytes: number): void => {
+      const bytesDone = Math.min(stage.bytes, done.bytes + runningBytes);
+      const bytesPerSecond = ((bytesDone - resumedBytes) * 1000) / (performance.now() - startedMs);
+      const secondsLeft = bytesPerSecond > 0 ? (stage.bytes - bytesDone) / bytesPerSecond : undefined;
+      report({ type: 'progress', ...stage, tasksDone: done.tasks, bytesDone, bytesPerSecond, secondsLeft });
+    };
+    const onResult = (task: Task, result: TaskResult): void => {
+      ledger.add(task.id, task.step, result);
+      done.tasks++;
+      done.bytes += task.bytes;
+    };
+    report({ type: 'phase', ...stage, resumed: done.tasks });
+    await runner.runStage(setup, pending, { signal, onResult, onProgress, onEvent: report });
+    onProgress(0);
+  }
+  signal.throwIfAborted();
+  return tasks.map(({ id }) => ledger.get(id)!);
+}
+
+/** A function that returns its results has been mistaken for one that may: the job would quietly yield nothing. */
+function refuseReturnedResults(results: readonly TaskResult[], step: PlannedStep, role: string): void {
+  if (!results.some(({ calls }) => calls?.returned) || results.some(({ calls }) => calls?.emitted)) return;
+  throw new MrError(
+    'MR_NOTHING_EMITTED',
+    `the ${role} of step ${step.index + 1} returned values but never called emit(key, value), and what it returns is ignored.`,
+  );
+}
+
+function partsOf({ step, wholeParts }: TaskPlanning, maps: readonly MapTask[], earlier: readonly StepOutput[]): number {
+  if (step.shuffle) return step.reducers ?? 1;
+  if (wholeParts) return maps.length;
+  return Math.max(...step.inputs.map(({ source }) => (source.kind === 'step' ? earlier[source.index]!.parts : 1)));
+}
+
+async function runAll(request: StepsRequest): Promise<StepsResult> {
+  const { steps, setup, inputs, runner } = request;
+  const outputs: StepOutput[] = [];
+  const counters = new Counters();
+  const sideFiles: string[] = [];
+  for (const step of steps) {
+    const isLast = step === steps.at(-1);
+    const planning: TaskPlanning = {
+      step,
+      slots: runner.slots,
+      splitBytes: setup.settings.splitBytes,
+      target: isLast ? request.target : 'records',
+      wholeParts: isLast && request.wholeParts,
+    };
+    const mapTasks = planMapTasks(planning, inputs, outputs);
+    const maps = await runStage(mapTasks, request);
+    for (const input of step.inputs.keys()) {
+      refuseReturnedResults(
+        maps.filter((_, index) => mapTasks[index]!.input === input),
+        step,
+        'mapper',
+      );
+    }
+    const reduces = step.shuffle ? await runStage(planReduceTasks(planning, maps), request) : [];
+    refuseReturnedResults(reduces, step, 'reducer');
+
+    const ofStep = (counter: Counter): Counter =>
+      counter.group === ENGINE && step.index > 0 ? { ...counter, group: `Step ${step.index + 1}` } : counter;
+    for (const result of [...maps, ...reduces]) {
+      counters.addAll(result.counters.map(ofStep));
+      if (result.sideFiles) sideFiles.push(result.sideFiles);
+    }
+    const pieces = (step.shuffle ? reduces : maps).map(({ piece }) => piece!);
+    pieces.forEach(checkPiece);
+    outputs.push({ step, pieces, parts: partsOf(planning, mapTasks, outputs) });
+    if (!isLast)
+      await inParallel(
+        maps.flatMap(({ runs }) => runs),
+        4,
+        (run) => removeTree(run.path),
+      );
+  }
+  return { ...outputs.at(-1)!, counters: counters.list(), sideFiles };
+}
+
+function damagedFileOf(error: unknown): string | undefined {
+  if (error instanceof TaskError) return error.failure.damagedFile;
+  return error instanceof DamagedRunError ? error.file : undefined;
+}
+
+/** Runs the tasks that the ledger lacks. A scratch file that is found damaged is made again. */
+export async function runSteps(request: StepsRequest): Promise<StepsResult> {
+  const losses = new Map<string, number>();
+  for (;;) {
+    try {
+      return await runAll(request);
+    } catch (error) {
+      const file = damagedFileOf(error);
+      const task = file === undefined ? undefined : request.ledger.forgetWriterOf(file);
+      if (task === undefined) throw error;
+      losses.set(task, (losses.get(task) ?? 0) + 1);
+      if (losses.get(task)! >= Math.max(2, request.setup.settings.maxAttempts)) throw error;
+      request.report({ type: 'warning', task, text: 'a scratch file of its is damaged or gone, so it is run again' });
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import { describe } from '../bytes/describe.ts';
+import { UsageError } from '../errors.ts';
+import type { FileFormat, FormatName } from '../input-split/formats.ts';
+import type { Command, FilesSource, IterableSource } from './description.ts';
+
+declare const recordType: unique symbol;
+
+/** Files whose records are `T`. */
+export interface FileSource<T> extends FilesSource {
+  readonly [recordType]?: T;
+}
+
+/** Where records of type `T` come from. */
+export type SourceOf<T> = FileSource<T> | Iterable<T> | AsyncIterable<T>;
+
+/** Files, directories or globs; `-` is the standard input. */
+export type Paths = string | readonly string[];
+
+export type FormatOptions = Omit<FileFormat, 'name'>;
+
+export function pathList(paths: Paths, what: string): string[] {
+  const list: unknown[] = Array.isArray(paths) ? [...paths] : [paths];
+  if (list.length > 0 && list.every((path): path is string => typeof path === 'string' && path !== '')) return list;
+  throw new UsageError(`${what} must be a path or a list of paths, not ${describe(paths)}.`);
+}
+
+function files<T>(name: FormatName, paths: Paths | undefined, options: FormatOptions): FileSource<T> {
+  const list = paths === undefined ? undefined : pathList(paths, `the first argument of ${name}()`);
+  return Object.freeze({ kind: 'files', paths: list, format: { ...options, name } });
+}
+
+/** Lines of text. With no paths, those of the run's input. */
+export function text(paths?: Paths, options: FormatOptions = {}): FileSource<string> {
+  return files('text', paths, options);
+}
+
+/** Rows as objects by header. Every field is a string. */
+export function csv<Row = Record<string, string>>(paths?: Paths, options: FormatOptions = {}): FileSource<Row> {
+  return files('csv', paths, options);
+}
+
+/** A JSON value on each line. */
+export function jsonl<T = unknown>(paths?: Paths, options: FormatOptions = {}): FileSource<T> {
+  return files('jsonl', paths, options);
+}
+
+/** A bash command line as a mapper, combiner or reducer. It reads and writes `key<TAB>value` lines. */
+export function command(line: string): Command {
+  if (typeof line !== 'string' || line.trim() === '') throw new UsageError(`${describe(line)} is not a command line.`);
+  return Object.freeze({ kind: 'command', line });
+}
+
+export function toSource(source: unknown): FilesSource | IterableSource {
+  if (typeof source === 'object' && source !== null) {
+    if ((source as FilesSource).kind === 'files') return source as FilesSource;
+    if (Symbol.iterator in source || Symbol.asyncIterator in source) {
+      return { kind: 'iterable', items: source as IterableSource['items'] };
+    }
+  }
+  throw new UsageError(`${describe(source)} is not a source. Use text(path), csv(path), jsonl(path) or an iterable.`);
+}

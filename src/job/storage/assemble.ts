@@ -1,0 +1,84 @@
+// Pieces become parts. The copying is done by the system's threads, not by the calling one.
+import fs from 'node:fs';
+import path from 'node:path';
+import { explainFullDisk, syncToDisk } from '../../bytes/files.ts';
+import { MrError, errorCode } from '../../errors.ts';
+import { DamagedRunError } from '../../shuffle/block.ts';
+import { inParallel } from '../running/in-parallel.ts';
+import type { Piece } from '../tasks/protocol.ts';
+
+const COPY_BYTES = 2 ** 20;
+const PARALLEL_FILES = 8;
+
+export interface Part {
+  readonly name: string;
+  readonly pieces: readonly Piece[];
+}
+
+export function checkPiece({ path: file, bytes }: Piece): void {
+  const size = fs.statSync(file, { throwIfNoEntry: false })?.size;
+  if (size !== bytes) throw new DamagedRunError(file, size === undefined ? 'is gone' : 'has changed its size');
+}
+
+/** Gives `write` the piece in chunks, each valid until its promise settles. */
+export async function readPiece(piece: Piece, write: (chunk: Buffer) => Promise<unknown>): Promise<void> {
+  const source = await fs.promises.open(piece.path, 'r');
+  const buffer = Buffer.allocUnsafe(Math.min(COPY_BYTES, piece.bytes));
+  try {
+    for (let left = piece.bytes; left > 0;) {
+      const { bytesRead } = await source.read(buffer, 0, Math.min(left, buffer.length));
+      if (bytesRead === 0) throw new DamagedRunError(piece.path, 'is cut off');
+      await write(buffer.subarray(0, bytesRead));
+      left -= bytesRead;
+    }
+  } finally {
+    await source.close();
+  }
+}
+
+async function assemblePart(file: string, [first, ...others]: readonly Piece[], signal: AbortSignal): Promise<void> {
+  if (first) await fs.promises.rename(first.path, file);
+  const target = await fs.promises.open(file, 'a');
+  try {
+    for (const piece of others) {
+      await readPiece(piece, (chunk) => {
+        signal.throwIfAborted();
+        return target.appendFile(chunk);
+      });
+    }
+    await target.sync();
+  } finally {
+    await target.close();
+  }
+}
+
+async function addSideFiles(from: string, dir: string): Promise<void> {
+  try {
+    await fs.promises.cp(from, dir, { recursive: true, force: false, errorOnExist: true });
+  } catch (error) {
+    if (errorCode(error) !== 'ERR_FS_CP_EEXIST') throw error;
+    const name = path.relative(dir, (error as { path: string }).path);
+    throw new MrError('MR_OUTPUT', `two tasks wrote the output file ${name}. Put $mapreduce_task_id in its name.`);
+  }
+  for (const entry of fs.readdirSync(from, { recursive: true, withFileTypes: true })) {
+    if (!entry.isSymbolicLink()) await syncToDisk(path.join(dir, path.relative(from, entry.parentPath), entry.name));
+  }
+}
+
+/** Makes `dir` a whole output, safe on the disk. */
+export async function assembleOutput(
+  dir: string,
+  parts: readonly Part[],
+  sideFiles: readonly string[],
+  signal: AbortSignal,
+): Promise<void> {
+  try {
+    fs.mkdirSync(dir);
+    await inParallel(parts, PARALLEL_FILES, ({ name, pieces }) => assemblePart(path.join(dir, name), pieces, signal));
+    for (const from of sideFiles) await addSideFiles(from, dir);
+    fs.writeFileSync(path.join(dir, '_SUCCESS'), '');
+    await syncToDisk(dir);
+  } catch (error) {
+    throw explainFullDisk(error, dir);
+  }
+}

@@ -1,0 +1,49 @@
+import type { Batch } from '../../bytes/batch.ts';
+import { openFiles } from '../../input-split/formats.ts';
+import { decodeRecords, readRecordBatches } from '../../shuffle/record-file.ts';
+import { linesOf } from '../../task/conversions.ts';
+import type { TaskScope } from '../../task/scope.ts';
+import type { Records, TaskInput } from '../../task/streams.ts';
+import type { CustomSource } from '../description.ts';
+import type { TaskSource } from './protocol.ts';
+
+function recordInput({ slices, name, recordsBefore }: TaskSource & { kind: 'records' }, scope: TaskScope): TaskInput {
+  const encoding = slices[0]?.encoding ?? 'values';
+  async function* stored(): AsyncGenerator<Batch> {
+    for (const slice of slices) {
+      for (const batch of readRecordBatches(scope.heap, slice, (bytes) => scope.pulse.advance(bytes))) {
+        yield batch;
+        await scope.pulse.breathe();
+      }
+    }
+  }
+  async function* records(): AsyncGenerator<Records> {
+    let before = recordsBefore;
+    for await (const batch of stored()) {
+      const items = decodeRecords(batch, encoding);
+      yield {
+        items,
+        file: undefined,
+        offsetOf: () => undefined,
+        placeOf: (index) => `record ${before + index + 1} of ${name}`,
+      };
+      before += items.length;
+    }
+  }
+  const keyed = encoding === 'bytes';
+  return { keyed, records, batches: keyed ? stored : () => linesOf(records(), scope.heap) };
+}
+
+/** `custom` is the job's own source, if the task's is of that kind. */
+export async function openSource(source: TaskSource, scope: TaskScope, custom?: CustomSource): Promise<TaskInput> {
+  if (source.kind === 'records') return recordInput(source, scope);
+  return source.kind === 'files' ? openFiles(source.splits, source.format, scope) : custom!.open(source.splits, scope);
+}
+
+export async function readAll(sources: readonly TaskSource[], scope: TaskScope): Promise<unknown[]> {
+  const all: unknown[] = [];
+  for (const source of sources) {
+    for await (const { items } of (await openSource(source, scope)).records()) all.push(...items);
+  }
+  return all;
+}

@@ -1,0 +1,51 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { syncToDisk } from '../../bytes/files.ts';
+import { NO_SEPARATOR } from '../../bytes/lines.ts';
+import { UsageError } from '../../errors.ts';
+import { LineFileWriter, PAIR_FORMATS, PairFileWriter } from '../../reduce/text-output.ts';
+import { RecordFileWriter } from '../../shuffle/record-file.ts';
+import type { RunFile } from '../../shuffle/run-file.ts';
+import { decodingSink } from '../../task/conversions.ts';
+import type { ByteSink, PairSink } from '../../task/streams.ts';
+import type { Piece, Task } from './protocol.ts';
+import type { TaskContext } from './task-context.ts';
+
+function recordFile({ scope, step }: TaskContext): RecordFileWriter {
+  return new RecordFileWriter(path.join(scope.dir, 'records'), scope, step.limit);
+}
+
+/** Where a task's last function emits to. */
+export function openPairPiece(task: Task, context: TaskContext): PairSink {
+  if (task.target === 'records') return recordFile(context);
+  const { outputFormat } = context.setup.settings;
+  if (outputFormat === 'csv') throw new UsageError('only text and JSON Lines can be written.');
+  return new PairFileWriter(context.outputPath, PAIR_FORMATS[outputFormat]);
+}
+
+/** Where a task's last command writes to. */
+export function openBytePiece(task: Task, context: TaskContext): ByteSink {
+  const { step, scope, customOutput, outputPath } = context;
+  if (step.yields === 'values') return decodingSink(openPairPiece(task, context), '');
+  if (task.target === 'records') return recordFile(context);
+  if (customOutput) return customOutput.open(outputPath, scope);
+  if (context.setup.settings.outputFormat !== 'text') return decodingSink(openPairPiece(task, context), '');
+  return new LineFileWriter(outputPath, scope.heap, NO_SEPARATOR);
+}
+
+export async function closePiece(
+  sink: PairSink | ByteSink,
+  records: number,
+  task: Task,
+  context: TaskContext,
+): Promise<Piece> {
+  const written = await sink.close();
+  const { part } = task;
+  if (task.target === 'records') {
+    const run = written as RunFile;
+    return { path: run.path, bytes: run.bytes, records: run.records, part, run };
+  }
+  // A piece of the output has no checksums, so one that a later run may use must be safe on the disk.
+  if (context.setup.settings.resume) await syncToDisk(context.outputPath);
+  return { path: context.outputPath, bytes: fs.statSync(context.outputPath).size, records, part };
+}

@@ -1,0 +1,52 @@
+import type { Batch } from '../../bytes/batch.ts';
+import type { FunctionEnvironment } from '../../task/function-host.ts';
+import type { ByteOperator } from '../../task/operators.ts';
+import type { TaskIdentity, TaskScope } from '../../task/scope.ts';
+import type { ByteSink } from '../../task/streams.ts';
+import type { ByteOperation, CustomOutput } from '../description.ts';
+import type { PlannedStep } from '../plan.ts';
+import type { JobSetup } from './protocol.ts';
+
+/** What the map task and the reduce task are put together from. */
+export interface TaskContext {
+  readonly setup: JobSetup;
+  readonly step: PlannedStep;
+  readonly scope: TaskScope;
+  readonly identity: TaskIdentity;
+  readonly environment: FunctionEnvironment;
+  readonly customOutput: CustomOutput | undefined;
+  /** Where to write a piece of the output. */
+  readonly outputPath: string;
+}
+
+export async function operatorOf(
+  operation: ByteOperation,
+  role: 'mapper' | 'combiner' | 'reducer',
+): Promise<ByteOperator> {
+  if (operation.kind === 'bytes') return operation.run;
+  const { shellCommand } = await import('../../streaming/shell-command.ts');
+  return shellCommand(operation.line, role);
+}
+
+/** Counts the records that pass into a sink. */
+export class CountingSink<Result> implements ByteSink<Result> {
+  records = 0;
+  private readonly sink: ByteSink<Result>;
+
+  constructor(sink: ByteSink<Result>) {
+    this.sink = sink;
+  }
+
+  write(batch: Batch): void {
+    this.records += batch.countRecords();
+    this.sink.write(batch);
+  }
+
+  rest(): Promise<void> | undefined {
+    return this.sink.rest?.();
+  }
+
+  close(): Promise<Result> {
+    return this.sink.close();
+  }
+}

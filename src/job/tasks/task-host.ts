@@ -1,0 +1,128 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { explainFullDisk } from '../../bytes/files.ts';
+import { Heap } from '../../bytes/heap.ts';
+import type { MrError } from '../../errors.ts';
+import { Counters } from '../../task/counters.ts';
+import type { FunctionEnvironment } from '../../task/function-host.ts';
+import type { Pulse } from '../../task/pulse.ts';
+import type { TaskIdentity, TaskNote, TaskScope } from '../../task/scope.ts';
+import type { JobDescription } from '../description.ts';
+import { type PlannedStep, planSteps, runsFunctions } from '../plan.ts';
+import { toFailure } from './failure.ts';
+import { type MapOutput, runMapTask } from './map-task.ts';
+import { readAll } from './open-source.ts';
+import type { Attempt, AttemptOutcome, JobSetup, TaskResult } from './protocol.ts';
+import { runReduceTask } from './reduce-task.ts';
+import type { TaskContext } from './task-context.ts';
+
+function identityOf({ setup, task, number }: Attempt, step: PlannedStep, sideFilesDir: string): TaskIdentity {
+  const split = task.phase === 'map' && task.source.kind !== 'records' ? task.source.splits[0] : undefined;
+  return {
+    jobId: setup.jobId,
+    step: task.step,
+    phase: task.phase,
+    index: task.index,
+    attempt: number,
+    maps: task.maps,
+    reducers: step.shuffle ? (step.reducers ?? 1) : 0,
+    input: split && { path: split.file.path, name: split.file.name, start: split.start, length: split.length },
+    outputDir: setup.settings.output,
+    sideFilesDir,
+    cwd: setup.settings.cwd,
+    env: setup.env,
+  };
+}
+
+/** Runs attempts at one job's tasks in the current thread, wherever that is. */
+export class TaskHost {
+  private readonly description: JobDescription;
+  private readonly setup: JobSetup;
+  private readonly steps: readonly PlannedStep[];
+  private readonly onLateEmit: (error: MrError) => void;
+  /** Used again, because their pages are already mapped. */
+  private readonly idleHeaps: Heap[] = [];
+  private side: FunctionEnvironment['side'] | undefined;
+
+  constructor(description: JobDescription, setup: JobSetup, onLateEmit: (error: MrError) => void) {
+    this.description = description;
+    this.setup = setup;
+    this.steps = planSteps(description, setup.settings);
+    this.onLateEmit = onLateEmit;
+  }
+
+  async run(attempt: Attempt, pulse: Pulse, notify: (note: TaskNote) => void): Promise<AttemptOutcome> {
+    const { settings, scratchDir, compressRuns } = this.setup;
+    const dir = path.join(scratchDir, attempt.name);
+    const heap = this.idleHeaps.pop() ?? new Heap();
+    const { taskMemoryBytes: memoryBytes, maxRecordBytes } = settings;
+    const scope: TaskScope = {
+      heap,
+      dir,
+      memoryBytes,
+      maxRecordBytes,
+      compressRuns,
+      counters: new Counters(),
+      pulse,
+      notify,
+    };
+    pulse.beat();
+    try {
+      const result = await this.runTask(attempt, scope);
+      heap.reset();
+      this.idleHeaps.push(heap);
+      return { result };
+    } catch (error) {
+      // The heap is dropped: work that the failure left running may still touch it.
+      return toFailure(explainFullDisk(error, dir));
+    }
+  }
+
+  private async runTask(attempt: Attempt, scope: TaskScope): Promise<TaskResult> {
+    const { setup } = this;
+    const { task } = attempt;
+    const step = this.steps[task.step]!;
+    const stagingDir = path.join(setup.stagingDir, attempt.name);
+    fs.mkdirSync(scope.dir);
+    if (task.target === 'output' && stagingDir !== scope.dir) fs.mkdirSync(stagingDir);
+    const sideFilesDir = path.join(stagingDir, 'files');
+    const side = runsFunctions(step) ? (this.side ??= await this.loadSide(scope)) : {};
+    const context: TaskContext = {
+      setup,
+      step,
+      scope,
+      identity: identityOf(attempt, step, sideFilesDir),
+      environment: { params: setup.settings.params, side, onLateEmit: this.onLateEmit },
+      customOutput: this.description.output,
+      outputPath: path.join(stagingDir, 'piece'),
+    };
+    const {
+      extraMerges = 0,
+      runs = [],
+      ...output
+    }: Partial<MapOutput> & { extraMerges?: number } = task.phase === 'map'
+      ? await runMapTask(task, context)
+      : await runReduceTask(task, context);
+    const written = output.piece ? [output.piece] : runs;
+    const hasSideFiles = fs.existsSync(sideFilesDir) && fs.readdirSync(sideFilesDir).length > 0;
+    return {
+      ...output,
+      runs,
+      counters: step.isFinishing ? [] : scope.counters.list(),
+      sideFiles: hasSideFiles ? sideFilesDir : undefined,
+      stats: {
+        inputBytes: task.bytes,
+        outputBytes: written.reduce((total, { bytes }) => total + bytes, 0),
+        outputRecords: written.reduce((total, { records }) => total + records, 0),
+        spills: runs.length,
+        extraMerges,
+      },
+    };
+  }
+
+  private async loadSide(scope: TaskScope): Promise<FunctionEnvironment['side']> {
+    const side: Record<string, readonly unknown[]> = {};
+    for (const [name, sources] of Object.entries(this.setup.side)) side[name] = await readAll(sources, scope);
+    return side;
+  }
+}

@@ -1,0 +1,71 @@
+// Every allocation is followed by padding, so these may read and write up to 16 bytes past a slice.
+
+export function copyBytes(to: usize, from: usize, length: u32): void {
+  v128.store(to, v128.load(from));
+  if (length <= 16) return;
+  if (length > 512) {
+    memory.copy(to + 16, from + 16, length - 16);
+    return;
+  }
+  for (let i: usize = 16; i < length; i += 16) v128.store(to + i, v128.load(from + i));
+}
+
+export function moveBytes(to: usize, from: usize, length: u32): void {
+  memory.copy(to, from, length);
+}
+
+/** How many of the first `limit` bytes are the same. */
+export function commonPrefix(a: usize, b: usize, limit: u32): u32 {
+  for (let i: u32 = 0; i < limit; i += 8) {
+    const difference = load<u64>(a + i) ^ load<u64>(b + i);
+    if (difference !== 0) return min(limit, i + (<u32>ctz(difference) >> 3));
+  }
+  return limit;
+}
+
+export function sameBytes(a: usize, b: usize, length: u32): bool {
+  while (length > 8) {
+    if (load<u64>(a) !== load<u64>(b)) return false;
+    a += 8;
+    b += 8;
+    length -= 8;
+  }
+  return length === 0 || (load<u64>(a) ^ load<u64>(b)) << (64 - <u64>length * 8) === 0;
+}
+
+/** Unsigned byte order, a prefix first. */
+export function compareBytes(a: usize, aLength: u32, b: usize, bLength: u32): i32 {
+  const shorter = min(aLength, bLength);
+  const same = commonPrefix(a, b, shorter);
+  if (same === shorter) return <i32>aLength - <i32>bLength;
+  return <i32>load<u8>(a + same) - <i32>load<u8>(b + same);
+}
+
+export const PREFIX_BYTES: u32 = 7;
+
+/**
+ * A key's first 7 bytes, then its length up to 8. Prefixes are ordered as their keys are; equal prefixes mean equal
+ * keys unless `continues`.
+ */
+export function prefixOf(key: usize, length: u32): u64 {
+  const word = bswap<u64>(load<u64>(key));
+  const kept = <u64>min(length, PREFIX_BYTES);
+  return (word & ~(u64.MAX_VALUE >> (kept << 3))) | <u64>min<u32>(length, 8);
+}
+
+export function continues(prefix: u64): bool {
+  return <u8>prefix === 8;
+}
+
+export function hashBytes(key: usize, length: u32): u32 {
+  const multiplier: u64 = ((<u64>0x9e3779b9) << 32) | 0x7f4a7c15;
+  let hash = <u64>length;
+  while (length > 8) {
+    hash = (hash ^ load<u64>(key)) * multiplier;
+    hash ^= hash >> 29;
+    key += 8;
+    length -= 8;
+  }
+  if (length > 0) hash = (hash ^ (load<u64>(key) << (64 - <u64>length * 8))) * multiplier;
+  return <u32>(((hash ^ (hash >> 32)) * multiplier) >> 32);
+}

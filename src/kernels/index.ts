@@ -1,0 +1,10 @@
+// The WebAssembly kernels, in AssemblyScript. They allocate nothing: src/bytes/heap.ts owns the memory, and
+// src/bytes/kernels.ts declares these exports to TypeScript.
+export { assignSlots, rebuildTable } from './arena';
+export { moveBytes } from './bytes';
+export { countRecords, stoppedAt } from './entry';
+export { joinLines, scanLines, splitKeys } from './lines';
+export { feedCursor, markGroups, mergeRecords, startTournament } from './merge';
+export { groupLength } from './partition';
+export { lowerBound, packRecords } from './run-format';
+export { addRecords, addRepeating, listSorted, placeEntry, sortRecords } from './sort-buffer';

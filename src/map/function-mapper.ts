@@ -1,0 +1,92 @@
+import { describe } from '../bytes/describe.ts';
+import { MrError } from '../errors.ts';
+import type { BareValue } from '../task/conversions.ts';
+import { type FunctionEnvironment, FunctionHost, isThenable, repeat } from '../task/function-host.ts';
+import type { MapBody } from '../task/operators.ts';
+import type { Pulse } from '../task/pulse.ts';
+import type { TaskScope } from '../task/scope.ts';
+import type { PairSink, Records } from '../task/streams.ts';
+
+export interface MapTally {
+  readonly read: number;
+  readonly emitted: number;
+  /** Some call returned a value, as if that were the way to give a result. */
+  readonly returned: boolean;
+}
+
+/** Stands in for a missing mapper: pairs pass through, and a line is keyed up to its first tab. */
+export function passThrough(bareValue: BareValue): MapBody {
+  return {
+    each(record, emit) {
+      if (Array.isArray(record) && record.length === 2) return emit(record[0], record[1]);
+      if (typeof record === 'string') {
+        const tab = record.indexOf('\t');
+        return tab < 0 ? emit(record, bareValue) : emit(record.slice(0, tab), record.slice(tab + 1));
+      }
+      const { key, value, ...others } = (record ?? {}) as Record<string, unknown>;
+      if (key !== undefined && Object.keys(others).length === 0) return emit(key, value);
+      throw new MrError(
+        'MR_VALUE',
+        `${describe(record)} is not a line or a [key, value] pair. Add a .map() to key it.`,
+      );
+    },
+  };
+}
+
+/** Calls the mapper from record `from` on, until a call returns something truthy. Returns that, if any. */
+function mapUntilResult(
+  body: MapBody,
+  items: readonly unknown[],
+  from: number,
+  host: FunctionHost,
+  pulse: Pulse,
+): unknown {
+  const { emit, context } = host;
+  for (let index = from; index < items.length; index++) {
+    host.index = index;
+    pulse.beat();
+    const result = body.each(items[index], emit, context);
+    host.throwIfFailed();
+    if (result) return result;
+  }
+  return undefined;
+}
+
+export async function runFunctionMapper(
+  body: MapBody,
+  input: AsyncIterable<Records>,
+  sink: PairSink,
+  scope: TaskScope,
+  environment: FunctionEnvironment,
+): Promise<MapTally> {
+  const host = new FunctionHost(sink, scope, environment);
+  let read = 0;
+  let returned = false;
+
+  const noteResult = (result: unknown): true => {
+    host.throwIfFailed();
+    returned ||= Boolean(result);
+    return true;
+  };
+  const mapAll = ({ items }: Records): Promise<void> | undefined => {
+    host.index = -1;
+    return repeat(() => {
+      const result = mapUntilResult(body, items, host.index + 1, host, scope.pulse);
+      if (!result) return false;
+      return isThenable(result) ? result.then(noteResult) : noteResult(result);
+    });
+  };
+
+  await host.run(body, async () => {
+    for await (const records of input) {
+      host.records = records;
+      read += records.items.length;
+      await host.calling(
+        () => records.placeOf(host.index),
+        () => mapAll(records),
+      );
+      await sink.rest?.();
+    }
+  });
+  return { read, emitted: host.emitted, returned };
+}

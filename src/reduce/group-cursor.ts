@@ -1,0 +1,120 @@
+import { Batch, KEY, KEY_LENGTH, REPEAT, TAG, VALUE, VALUE_LENGTH } from '../bytes/batch.ts';
+import type { Heap } from '../bytes/heap.ts';
+import type { KeyDecoder } from '../bytes/key-decoder.ts';
+import type { Key } from '../bytes/key-tags.ts';
+import { readValue } from '../bytes/values.ts';
+import { MrError } from '../errors.ts';
+import type { BatchCursor } from '../shuffle/merger.ts';
+
+/** Walks typed records group by group. The batches' tags must mark where groups start. */
+export class GroupCursor {
+  key: Key = null;
+  /** How many batches have been fetched, by which a caller can pace itself. */
+  batches = 0;
+  /** How many groups have been entered. */
+  group = 0;
+  private readonly source: BatchCursor;
+  private readonly decoder: KeyDecoder;
+  private batch: Batch;
+  private index = -1;
+  /** Copies of the current entry that are still to be read. */
+  private repeats = 0;
+  /** The current entry belongs to the next group, or there is none. */
+  private isPastGroup = false;
+  private hasEnded = false;
+  /** Kept, since a `catch` around the reducer's loop must not pass for the end of the values. */
+  private failure: { thrown: unknown } | undefined;
+
+  constructor(source: BatchCursor, heap: Heap, decoder: KeyDecoder) {
+    this.source = source;
+    this.decoder = decoder;
+    this.batch = new Batch(heap);
+  }
+
+  /** Skips what is left of the group. */
+  nextGroup(): boolean {
+    while (!this.isPastGroup) this.step();
+    if (this.hasEnded) return false;
+    const { batch, index } = this;
+    const start = batch.get(index, KEY);
+    this.key = this.decoder.decode(batch.heap.bytes, start, start + batch.get(index, KEY_LENGTH));
+    this.repeats = batch.get(index, REPEAT);
+    this.isPastGroup = false;
+    this.group++;
+    return true;
+  }
+
+  hasValue(): boolean {
+    if (this.repeats === 0 && !this.isPastGroup) this.step();
+    return !this.isPastGroup;
+  }
+
+  /** Only after `hasValue`. */
+  nextValue(): unknown {
+    const { batch, index } = this;
+    this.repeats--;
+    return readValue(batch.heap.bytes, batch.get(index, VALUE), batch.get(index, VALUE_LENGTH));
+  }
+
+  private step(): void {
+    if (++this.index >= this.batch.count && !this.fetch()) {
+      this.isPastGroup = this.hasEnded = true;
+      return;
+    }
+    this.isPastGroup = this.batch.get(this.index, TAG) === 1;
+    this.repeats = this.batch.get(this.index, REPEAT);
+  }
+
+  private fetch(): boolean {
+    if (this.failure) throw this.failure.thrown;
+    try {
+      const batch = this.source.next();
+      if (!batch) return false;
+      this.batch = batch;
+      this.index = 0;
+      this.batches++;
+      return true;
+    } catch (thrown) {
+      this.failure = { thrown };
+      this.batch.count = 0;
+      throw thrown;
+    }
+  }
+}
+
+/** The values that a reducer gets: those of the cursor's current group, read as they are asked for. */
+export class GroupValues implements IterableIterator<unknown> {
+  readonly #cursor: GroupCursor;
+  readonly #group: number;
+  readonly #onValue: () => void;
+  #isStarted = false;
+
+  constructor(cursor: GroupCursor, onValue: () => void) {
+    this.#cursor = cursor;
+    this.#group = cursor.group;
+    this.#onValue = onValue;
+  }
+
+  [Symbol.iterator](): this {
+    if (this.#isStarted) throw misuse('can be iterated only once');
+    this.#isStarted = true;
+    return this;
+  }
+
+  next(): IteratorResult<unknown> {
+    const cursor = this.#cursor;
+    if (cursor.group !== this.#group) throw misuse('are gone once the reducer has returned');
+    this.#onValue();
+    const done = !cursor.hasValue();
+    return { done, value: done ? undefined : cursor.nextValue() } as IteratorResult<unknown>;
+  }
+
+  /** An array's habit, which would otherwise give undefined and so drop the key. */
+  get length(): never {
+    throw misuse('have no length');
+  }
+}
+
+function misuse(fault: string): MrError {
+  return new MrError('MR_VALUES', `values stream from disk, so they ${fault}. Keep them with \`[...values]\`.`);
+}

@@ -1,0 +1,34 @@
+import { BatchBuilder } from '../bytes/batch-builder.ts';
+import type { Batch } from '../bytes/batch.ts';
+import { describe } from '../bytes/describe.ts';
+import type { Combine } from '../combiner/aggregator.ts';
+import { addLine } from '../task/conversions.ts';
+import { locate } from '../task/located-error.ts';
+import { pairText } from '../task/pair-text.ts';
+import type { TaskScope } from '../task/scope.ts';
+import type { GroupCursor } from './group-cursor.ts';
+
+/** Typed records as lines, for a command that reduces what a function mapped. */
+export async function* groupLines(
+  cursor: GroupCursor,
+  combine: Combine | undefined,
+  { heap, pulse }: TaskScope,
+): AsyncGenerator<Batch> {
+  const builder = new BatchBuilder(heap);
+  while (cursor.nextGroup()) {
+    while (cursor.hasValue()) {
+      try {
+        let value = cursor.nextValue();
+        if (combine) while (cursor.hasValue()) value = await combine(value, cursor.nextValue());
+        addLine(builder, pairText(cursor.key, value));
+      } catch (thrown) {
+        throw locate(thrown, () => `key ${describe(cursor.key)}`);
+      }
+      if (!builder.isFull) continue;
+      yield builder.batch;
+      builder.clear();
+      await pulse.breathe();
+    }
+  }
+  if (builder.batch.count > 0) yield builder.batch;
+}

@@ -1,0 +1,93 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { readAt } from '../bytes/files.ts';
+import { MrError } from '../errors.ts';
+
+const CANNOT_EXECUTE = 126;
+const NOT_FOUND = 127;
+
+function isExecutable(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function isFile(file: string): boolean {
+  try {
+    return fs.statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function firstLine(file: string): string {
+  const head = Buffer.alloc(256);
+  try {
+    return head.toString('utf8', 0, readAt(file, 0, head)).split('\n')[0]!;
+  } catch {
+    return '';
+  }
+}
+
+/** Where a command's programs are looked for. */
+export interface Surroundings {
+  readonly cwd: string;
+  readonly searchPath: string;
+}
+
+function findOnPath(name: string, { cwd, searchPath }: Surroundings): string | undefined {
+  const candidates = name.includes('/') ? [name] : searchPath.split(':').map((dir) => path.join(dir, name));
+  return candidates.map((file) => path.resolve(cwd, file)).find(isFile);
+}
+
+/** Why a program cannot start, if that shows in its file. */
+function faultOf(program: string, surroundings: Surroundings): string | undefined {
+  const file = findOnPath(program, surroundings);
+  if (file === undefined) {
+    return isFile(path.resolve(surroundings.cwd, program))
+      ? `${program} is not on the PATH. Write ./${program}`
+      : undefined;
+  }
+  if (!isExecutable(file)) return `${program} is not executable. Run: chmod +x ${program}`;
+  const line = firstLine(file);
+  if (line.startsWith('\uFEFF#!')) return `${program} has a byte order mark before its #! line. Save it without one`;
+  if (!line.startsWith('#!')) return undefined;
+  if (line.endsWith('\r')) return `${program} has Windows (CRLF) line endings. Save it with LF, or run dos2unix on it`;
+  const [first = '', ...args] = line.slice(2).trim().split(/\s+/);
+  const interpreter = (first.endsWith('/env') && args.find((word) => !/^-|=/.test(word))) || first;
+  if (findOnPath(interpreter, surroundings) !== undefined) return undefined;
+  return `${program} needs the interpreter ${interpreter}, which is missing. Install it, or change the #! line`;
+}
+
+function endingOf(status: number): string {
+  const signal = Object.entries(os.constants.signals).find(([, number]) => number === status - 128)?.[0];
+  return signal ? `was killed by ${signal} (status ${status})` : `exited with status ${status}`;
+}
+
+export interface CommandFailure {
+  /** How to name it: "the mapper `./map.sh`". */
+  readonly subject: string;
+  readonly status: number;
+  readonly stderrTail: string;
+  /** The programs that it tried to start. */
+  readonly programs: readonly string[];
+}
+
+/** A command that cannot start gets the code MR_COMMAND_UNUSABLE, and is not tried again. */
+export function commandError(
+  { subject, status, stderrTail, programs }: CommandFailure,
+  surroundings: Surroundings,
+): MrError {
+  const neverStarted = status === CANNOT_EXECUTE || status === NOT_FOUND;
+  const faults = programs.map((program) => faultOf(program, surroundings));
+  const fault = faults.find((found) => found !== undefined && (neverStarted || !found.includes('PATH')));
+  const lines = [`${subject} ${endingOf(status)}.`];
+  if (fault) lines.push(`${fault}.`);
+  else if (status === NOT_FOUND) lines.push('A program was not found. Check its name and the PATH.');
+  if (stderrTail !== '') lines.push('The end of its stderr:', stderrTail.replace(/^/gm, '  | '));
+  return new MrError(fault || neverStarted ? 'MR_COMMAND_UNUSABLE' : 'MR_COMMAND_FAILED', lines.join('\n'));
+}

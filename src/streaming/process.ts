@@ -1,0 +1,111 @@
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { MrError, errorCode } from '../errors.ts';
+import type { Pulse } from '../task/pulse.ts';
+import { killGroup } from './process-group.ts';
+
+/**
+ * Node's pipes are sockets, on which opening /dev/stdin, /dev/stdout or /dev/stderr fails. So the program writes to
+ * FIFOs, and reads through `cat`, because opening a FIFO whose writer has finished would hang. The background job
+ * waits on descriptor 3, and kills the whole group when that closes: also when `mr` itself is killed.
+ */
+const WRAPPER = `dir=$1; shift
+{ read -r _ <&3; kill -KILL 0; } &
+mkfifo "$dir/stdout" "$dir/stderr" 2>&3 || exit
+echo made >&3
+exec >"$dir/stdout" 2>"$dir/stderr"
+echo opened >&3
+exec 4>&2 2>/dev/null
+cat 3>&- 4>&- | "$@" 2>&4 3>&- 4>&-`;
+
+export interface Program {
+  readonly argv: readonly string[];
+  readonly cwd: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+}
+
+function openFifo(file: string): number {
+  return fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+}
+
+/** A program in a process group of its own, with real pipes. `stop` must be called. */
+export class PipedProcess {
+  /** As a shell gives it: 128 + the signal if one ended the program. */
+  readonly status: Promise<number>;
+  private readonly child: ChildProcess;
+  private readonly dir: string;
+  private readonly pulse: Pulse;
+  /** Descriptors that no socket owns yet. */
+  private unowned: number[] = [];
+
+  /** `dir` is an empty directory for the pipes. */
+  constructor({ argv, cwd, env }: Program, dir: string, pulse: Pulse) {
+    this.dir = dir;
+    this.pulse = pulse;
+    this.child = spawn('bash', ['--norc', '-c', WRAPPER, 'mr', dir, ...argv], {
+      cwd,
+      env,
+      stdio: ['pipe', 'ignore', 'ignore', 'pipe'],
+      detached: true,
+    });
+    pulse.child = this.child.pid ?? 0;
+    this.status = new Promise((resolve, reject) => {
+      this.child.once('error', (cause) => {
+        const code = errorCode(cause) === 'ENOENT' ? 'MR_COMMAND_UNUSABLE' : 'MR_COMMAND_FAILED';
+        reject(new MrError(code, `bash could not be started in ${cwd}: ${cause.message}`, { cause }));
+      });
+      this.child.once('exit', (status, signal) => {
+        resolve(status ?? 128 + process.getBuiltinModule('node:os').constants.signals[signal!]);
+      });
+    });
+    for (const stream of this.child.stdio ?? []) stream?.on('error', () => {});
+  }
+
+  get stdin(): net.Socket {
+    return this.child.stdin as net.Socket;
+  }
+
+  /** Resolves once the program is starting. Its stdout is read as `onread` says. */
+  async open(onread: net.OnReadOpts): Promise<{ stdout: net.Socket; stderr: net.Socket }> {
+    await this.expect('made');
+    for (const name of ['stdout', 'stderr']) this.unowned.push(openFifo(path.join(this.dir, name)));
+    // Reading a FIFO that has no writer yet would look like its end.
+    await this.expect('opened');
+    const [stdout, stderr] = this.unowned.splice(0);
+    return {
+      stdout: new net.Socket({ fd: stdout, writable: false, onread } as net.SocketConstructorOpts),
+      stderr: new net.Socket({ fd: stderr, writable: false }),
+    };
+  }
+
+  /** Whether any process of the group is running or waiting for the disk. */
+  async isBusy(): Promise<boolean> {
+    const { stdout } = await promisify(execFile)('ps', ['-A', '-o', 'pgid=', '-o', 'stat=']).catch(() => ({
+      stdout: '',
+    }));
+    return new RegExp(`^\\s*${this.child.pid}\\s+[RDU]`, 'm').test(stdout);
+  }
+
+  /** Kills whatever is left of the group. */
+  async stop(): Promise<void> {
+    if (this.child.pid !== undefined) killGroup(this.child.pid);
+    await this.status.catch(() => {});
+    this.pulse.child = 0;
+    for (const stream of this.child.stdio ?? []) stream?.destroy();
+    for (const descriptor of this.unowned.splice(0)) fs.closeSync(descriptor);
+  }
+
+  private async expect(word: string): Promise<void> {
+    const control = this.child.stdio?.[3] as net.Socket | undefined;
+    const message = new Promise<string>((resolve) => {
+      control?.once('data', (data) => resolve(data.toString().trim())).once('close', () => resolve(''));
+    });
+    const heard = await Promise.race([message, this.child.pid === undefined ? this.status : message]);
+    this.pulse.throwIfCancelled();
+    if (heard === word) return;
+    throw new MrError('MR_COMMAND_FAILED', `the pipes for a command could not be made in ${this.dir}. ${heard}`);
+  }
+}

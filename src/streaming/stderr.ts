@@ -1,0 +1,71 @@
+import { StringDecoder } from 'node:string_decoder';
+import { appendBytes } from '../bytes/files.ts';
+import type { TaskScope } from '../task/scope.ts';
+
+const TAIL_CHARACTERS = 2000;
+const TAIL_LINES = 12;
+const MAX_LINE_CHARACTERS = 64 * 1024;
+const MAX_SHOWN_CHARACTERS = 64 * 1024;
+const MAX_LOG_BYTES = 256 * 2 ** 20;
+
+/** Reads a command's stderr: counts its `reporter:` lines, logs the others, and passes on the first of them. */
+export class StderrReader {
+  readonly logFile: string;
+  private readonly scope: TaskScope;
+  private readonly prefix: string;
+  private readonly decoder = new StringDecoder();
+  private partial = '';
+  private recent = '';
+  private shown = 0;
+  private logged = 0;
+
+  constructor(scope: TaskScope, logFile: string, prefix: string) {
+    this.scope = scope;
+    this.logFile = logFile;
+    this.prefix = prefix;
+  }
+
+  /** The last few lines. */
+  get tail(): string {
+    return this.recent.trimEnd().split('\n').slice(-TAIL_LINES).join('\n');
+  }
+
+  push(chunk: Buffer): void {
+    const text = this.partial + this.decoder.write(chunk);
+    const end = text.length > MAX_LINE_CHARACTERS && !text.includes('\n') ? text.length : text.lastIndexOf('\n') + 1;
+    this.partial = text.slice(end);
+    this.take(text.slice(0, end));
+  }
+
+  end(): void {
+    const rest = this.partial + this.decoder.end();
+    this.partial = '';
+    if (rest !== '') this.take(`${rest}\n`);
+  }
+
+  private take(lines: string): void {
+    const kept = lines.includes(this.prefix) ? lines.split(/(?<=\n)/).filter((line) => !this.report(line)) : [lines];
+    const text = kept.join('');
+    if (text === '') return;
+    this.recent = (this.recent + text).slice(-TAIL_CHARACTERS);
+    if (this.logged < MAX_LOG_BYTES) appendBytes(this.logFile, text);
+    this.logged += text.length;
+    if (this.shown > MAX_SHOWN_CHARACTERS) return;
+    this.shown += text.length;
+    this.scope.notify({ type: 'log', text });
+    if (this.shown > MAX_SHOWN_CHARACTERS) this.scope.notify({ type: 'warning', text: 'further stderr is not shown' });
+  }
+
+  /** Returns whether the line was a well-formed report. */
+  private report(line: string): boolean {
+    if (!line.startsWith(this.prefix)) return false;
+    const report = line.slice(this.prefix.length).trim();
+    if (report.startsWith('status:')) {
+      this.scope.notify({ type: 'status', text: report.slice('status:'.length).trim() });
+      return true;
+    }
+    const counter = /^counter:\s*([^,]+),(.+),\s*([+-]?\d{1,19})$/.exec(report);
+    if (counter) this.scope.counters.add(counter[1]!, counter[2]!, BigInt(counter[3]!));
+    return counter !== null;
+  }
+}

@@ -1,0 +1,55 @@
+import type { Batch } from '../bytes/batch.ts';
+import type { TaskIdentity, TaskScope } from './scope.ts';
+import type { ByteSink } from './streams.ts';
+
+export type Params = Readonly<Record<string, unknown>>;
+
+/** What a user's function can know and report. */
+export interface Context<State = undefined, Side = Readonly<Record<string, readonly unknown[]>>> {
+  /** Adds to a counter. Only attempts that succeed count. */
+  readonly count: (name: string, by?: number) => void;
+  /** The run's `params`; strings when they come from `--param`. */
+  // oxlint-disable-next-line typescript/no-explicit-any -- the run, not the job, decides their types
+  readonly params: Readonly<Record<string, any>>;
+  /** The records of the sources given to `.side()`. */
+  readonly side: Side;
+  /** What `setup` returned. */
+  readonly state: State;
+  /** In a mapper that reads files, the record's file. */
+  readonly file: string | undefined;
+  /** In a mapper that reads files, the byte at which the record starts. */
+  readonly offset: number | undefined;
+}
+
+export type AnyEmit = (key: unknown, value: unknown) => void;
+export type AnyContext = Context<unknown>;
+
+/** A user's functions, with their types erased. They are called as methods of this object. */
+export interface Body<Args extends unknown[]> {
+  setup?(context: AnyContext): unknown;
+  each(...args: Args): unknown;
+  cleanup?(emit: AnyEmit, context: AnyContext): unknown;
+}
+
+export type MapBody = Body<[record: unknown, emit: AnyEmit, context: AnyContext]>;
+export type ReduceBody = Body<[key: unknown, values: Iterable<unknown>, context: AnyContext]>;
+export type FlatReduceBody = Body<[key: unknown, values: Iterable<unknown>, emit: AnyEmit, context: AnyContext]>;
+
+/**
+ * An operator on bytes, such as a command. In a reduce or a combine the input is sorted, and each entry's tag says
+ * whether it starts a group. It must read its input to the end, and must not close its output.
+ */
+export type ByteOperator = (
+  input: AsyncIterable<Batch>,
+  output: ByteSink,
+  scope: TaskScope,
+  task: TaskIdentity,
+) => Promise<void>;
+
+/** The operator that changes nothing. */
+export async function copyBatches(input: AsyncIterable<Batch>, output: ByteSink): Promise<void> {
+  for await (const batch of input) {
+    output.write(batch);
+    await output.rest?.();
+  }
+}

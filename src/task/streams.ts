@@ -1,0 +1,37 @@
+import type { Batch } from '../bytes/batch.ts';
+
+/** A stretch of a task's input as values. Valid until the next is asked for. */
+export interface Records {
+  readonly items: readonly unknown[];
+  /** As the user named it. */
+  readonly file: string | undefined;
+  offsetOf(index: number): number | undefined;
+  /** For a message: "books/a.txt, line 12". May be slow. */
+  placeOf(index: number): string;
+}
+
+/** A map task's input. One of the two methods is called, once. */
+export interface TaskInput {
+  /** For functions. */
+  records(): AsyncIterable<Records>;
+  /** For commands, and for passing bytes through. */
+  batches(): AsyncIterable<Batch>;
+  /** The batches hold keys and values. Otherwise each key is a whole line. */
+  readonly keyed: boolean;
+}
+
+interface Sink<Result> {
+  /** Called between batches. A sink returns a promise while it does work that should not block the event loop. */
+  rest?(): Promise<void> | undefined;
+  close(): Promise<Result>;
+}
+
+/** Takes the output of a function. */
+export interface PairSink<Result = unknown> extends Sink<Result> {
+  emit(key: unknown, value: unknown): void;
+}
+
+/** Takes the output of a command. */
+export interface ByteSink<Result = unknown> extends Sink<Result> {
+  write(batch: Batch): void;
+}
