@@ -50,7 +50,7 @@ function forceOf(flags: TaskFlags, tasks: readonly Task[]): BuildOptions['force'
 }
 
 /** The process belongs to the run, so a task's slip must neither end it unnoticed nor take the others along. */
-async function guarded<T>(work: () => Promise<T>): Promise<T> {
+export async function guarded<T>(work: () => Promise<T>): Promise<T> {
   const onUncaught = (error: unknown): void => {
     if (currentTask.getStore()?.fail(error)) return;
     console.error(error);

@@ -37,6 +37,8 @@ export interface BuildOptions extends ForceOptions {
   readonly store?: RunStore;
   /** What to store with the run, such as its parent or how it was launched. */
   readonly record?: Partial<NewRun>;
+  /** A run of the same process, whose suspension this one shares. */
+  readonly parent?: ActiveRun;
   /** Called as soon as the run is in the store. */
   readonly onStart?: (runId: string) => void;
 }
@@ -106,7 +108,11 @@ async function carryOut(store: RunStore, tasks: unknown, options: BuildOptions):
   const progress = new Progress(print);
   const startedAt = performance.now();
   const record = { ...describeRun(tasks, settings), ...options.record };
-  const run = ActiveRun.start(store, record, { signal: options.signal, onLog: (line) => progress.onLog(line) });
+  const run = ActiveRun.start(store, record, {
+    signal: options.signal,
+    parent: options.parent,
+    onLog: (line) => progress.onLog(line),
+  });
   let planned: Plan;
   let scheduler: Scheduler;
   try {

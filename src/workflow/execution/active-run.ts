@@ -32,6 +32,8 @@ export function stopReason(signal: AbortSignal): StopReason {
 export interface ActiveRunOptions {
   /** Stops the run: see `stopReason`. Pass a parent's signal, and killing the parent kills the child. */
   readonly signal?: AbortSignal;
+  /** Suspending or resuming the parent does the same to this run. */
+  readonly parent?: ActiveRun;
   /** Sees each log line as it is written, with passwords masked. */
   readonly onLog?: (line: NewLogLine) => void;
 }
@@ -54,6 +56,7 @@ export class ActiveRun {
   readonly #poll: NodeJS.Timeout;
   readonly #stopWithCaller = (): void => this.stop(stopReason(this.#options.signal!));
   #suspended = false;
+  #parentSuspended = false;
 
   static start(store: RunStore, run: NewRun, options: ActiveRunOptions = {}): ActiveRun {
     const record = store.transaction(() => store.runs.claim(store.runs.create(run).id));
@@ -123,8 +126,15 @@ export class ActiveRun {
     this.store.runs.release(this, { ...changes, state, endedAt: Date.now() });
   }
 
+  #parentRequest(): 'suspend' | 'resume' | undefined {
+    const suspended = this.#options.parent?.suspended ?? false;
+    if (suspended === this.#parentSuspended) return undefined;
+    this.#parentSuspended = suspended;
+    return suspended ? 'suspend' : 'resume';
+  }
+
   #obeyRequest(): void {
-    const request = this.store.runs.takeRequest(this.id);
+    const request = this.store.runs.takeRequest(this.id) ?? this.#parentRequest();
     if (request === 'kill') this.stop('killed');
     else if (request !== undefined && this.#suspended !== (request === 'suspend')) {
       this.#suspended = request === 'suspend';

@@ -26,6 +26,8 @@ export interface ProcessOptions {
   readonly env?: NodeJS.ProcessEnv;
   /** Receives standard output in place of the log. */
   readonly onStdout?: (chunk: Buffer) => void;
+  /** Sees standard error as well as the log. */
+  readonly onStderr?: (text: string) => void;
 }
 
 export interface ProcessResult {
@@ -50,7 +52,7 @@ function signalGroup(pid: number | undefined, signal: NodeJS.Signals): void {
 export async function runProcess(
   argv: readonly string[],
   { signal, log }: Pick<Attempt, 'signal' | 'log'>,
-  { cwd, env, onStdout }: ProcessOptions = {},
+  { cwd, env, onStdout, onStderr }: ProcessOptions = {},
 ): Promise<ProcessResult> {
   signal.throwIfAborted();
   const child = spawn(SHELL, [SHELL_FLAGS, SUPERVISOR, 'mr', ...argv], {
@@ -73,6 +75,7 @@ export async function runProcess(
   else child.stdout!.setEncoding('utf8').on('data', (text: string) => log.write(text, 'stdout'));
   child.stderr!.setEncoding('utf8').on('data', (text: string) => {
     log.write(text, 'stderr');
+    onStderr?.(text);
     stderr = (stderr + text).slice(-STDERR_TAIL_LENGTH);
   });
   (child.stdio[4] as Readable).once('data', (text: Buffer) => {

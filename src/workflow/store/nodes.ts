@@ -76,6 +76,11 @@ export class Nodes {
     this.#db.run('INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?)', this.#run, from, to, label ?? '');
   }
 
+  /** For a graph that is about to be replaced. */
+  clearEdges(): void {
+    this.#db.run('DELETE FROM edges WHERE run = ?', this.#run);
+  }
+
   edges(): Edge[] {
     const sql = `SELECT source AS "from", target AS "to", nullif(label, '') AS label FROM edges WHERE run = ?`;
     return this.#db.all(sql, this.#run);
