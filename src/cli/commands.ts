@@ -29,6 +29,25 @@ export const commands: Readonly<Record<string, Command>> = {
   prune: { summary: 'Delete old runs from the store', load: async () => (await import('./prune.ts')).prune },
 
   // Oozie
+  workflow: {
+    summary: 'Run, validate, rerun or draw an Oozie workflow',
+    load: async () => (await import('./workflow.ts')).workflow,
+  },
+  coordinator: {
+    summary: 'Plan, run or rerun an Oozie coordinator',
+    load: async () => (await import('./coordinator.ts')).coordinator,
+  },
+  bundle: { summary: 'Run an Oozie bundle', load: async () => (await import('./bundle.ts')).bundle },
+  schedule: {
+    summary: 'Run TypeScript tasks by the clock and as data arrives',
+    load: async () => (await import('./schedule.ts')).schedule,
+  },
+  suspend: { summary: 'Hold a run back', load: async () => (await import('./control.ts')).suspend },
+  resume: {
+    summary: 'Carry on with a suspended or interrupted run',
+    load: async () => (await import('./control.ts')).resume,
+  },
+  kill: { summary: 'Stop a run for good', load: async () => (await import('./control.ts')).kill },
 
   // The web page
 };

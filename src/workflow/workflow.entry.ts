@@ -1,5 +1,6 @@
 export { MrError } from '../errors.ts';
 export { BuildError, type BuildOptions, type BuildResult, build, dryRun } from './build.ts';
+export { type Schedule, type ScheduleSpec, type Tick, schedule } from './schedule.ts';
 export type { TaskResult } from './scheduler/summary.ts';
 export { RunStore } from './store/store.ts';
 export { type DirectoryTarget, directory } from './targets/directory.ts';

@@ -1,0 +1,46 @@
+import { MrError } from '../../errors.ts';
+import type { Attempt } from '../../workflow/execution/execute-node.ts';
+import type { Accesses } from '../../workflow/store/lineage.ts';
+import type { Application } from '../application.ts';
+import type { Properties } from '../xml/configuration.ts';
+import { type Element, child, children } from '../xml/document.ts';
+
+/** Takes the action's `error` transition. `wf:errorCode` and `wf:errorMessage` give its code and message. */
+export class ActionError extends MrError {
+  override name = 'ActionError';
+}
+
+/** Oozie's code for a launched program that failed. */
+export const LAUNCH_FAILED = 'JA018';
+
+/** One attempt at an action. */
+export interface ActionContext {
+  readonly name: string;
+  readonly jobId: string;
+  readonly application: Application;
+  /** With its expressions evaluated. */
+  readonly body: Element;
+  readonly attempt: Attempt;
+  /** From all its sources, the weakest first. */
+  configuration(): Properties;
+  /** Notes the local paths that the action reads and writes. */
+  accessed(accesses: Accesses): void;
+}
+
+/** What a successful action leaves for `wf:actionData`. */
+export type ActionOutput = Readonly<Record<string, string>> | undefined;
+
+export function textOf(parent: Element | undefined, name: string): string | undefined {
+  return child(parent, name)?.text.trim();
+}
+
+export function textsOf(parent: Element | undefined, name: string): string[] {
+  return children(parent, name).map(({ text }) => text.trim());
+}
+
+/** `NAME=VALUE`, split at the first `=`. */
+export function splitAssignment(text: string): [string, string] {
+  const at = text.indexOf('=');
+  if (at < 1) throw new ActionError(LAUNCH_FAILED, `"${text}" is not of the form NAME=VALUE`);
+  return [text.slice(0, at), text.slice(at + 1)];
+}

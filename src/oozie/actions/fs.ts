@@ -1,0 +1,128 @@
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { errorMessage } from '../../errors.ts';
+import { type Place, childrenOf, isWithin, splitUri, statOf } from '../../hadoop/fs/filesystem.ts';
+import { glob } from '../../hadoop/fs/glob.ts';
+import type { Application } from '../application.ts';
+import { type Element, child } from '../xml/document.ts';
+import { type ActionContext, ActionError } from './action.ts';
+import { assertDisposable, deleteMatches } from './removal.ts';
+
+type Command = (element: Element, application: Application) => void | Promise<void>;
+
+const PATHS_PER_CALL = 500;
+
+function absolutePath(element: Element, attribute = 'path'): string {
+  const text = element.attributes[attribute]!.trim();
+  if (splitUri(text).rest.startsWith('/')) return text;
+  throw new ActionError('FS011', `FS011: ${element.name}: the path "${text}" is not absolute`);
+}
+
+function mkdir({ local }: Place): void {
+  fs.mkdirSync(local, { recursive: true });
+}
+
+const move: Command = (element, application) => {
+  const pattern = absolutePath(element, 'source');
+  const target = application.files.resolve(absolutePath(element, 'target'));
+  const sources = glob(application.files, pattern);
+  if (sources.length === 0) throw new ActionError('FS006', `FS006: move: the source ${pattern} does not exist`);
+  const isIntoDirectory = statOf(target.local)?.isDirectory();
+  if (sources.length > 1 && !isIntoDirectory) {
+    throw new ActionError('FS012', `FS012: move: several sources need a directory, and ${target.shown} is not one`);
+  }
+  for (const source of sources) assertDisposable(source, application);
+  for (const source of sources) {
+    const destination = isIntoDirectory ? path.join(target.local, path.basename(source.local)) : target.local;
+    const refuse = (why: string): never => {
+      throw new ActionError('FS008', `FS008: cannot move ${source.shown} to ${target.shown}: ${why}`);
+    };
+    if (destination === source.local) continue;
+    if (statOf(destination)) refuse('the target exists');
+    if (!statOf(path.dirname(destination))?.isDirectory()) refuse("the target's parent directory does not exist");
+    if (isWithin(source.local, destination)) refuse('the target is inside the source');
+    fs.renameSync(source.local, destination);
+  }
+};
+
+const touchz: Command = (element, { files }) => {
+  const { local, shown } = files.resolve(absolutePath(element));
+  const existing = statOf(local);
+  if (existing && (existing.isDirectory() || existing.size > 0)) {
+    throw new ActionError('FS001', `touchz: ${shown} is ${existing.isDirectory() ? 'a directory' : 'not empty'}`);
+  }
+  fs.mkdirSync(path.dirname(local), { recursive: true });
+  fs.writeFileSync(local, '');
+};
+
+/** What a `chmod` or `chgrp` changes, children before their directory. Links inside a directory are left alone. */
+function affected(element: Element, { files }: Application): string[] {
+  const pattern = absolutePath(element);
+  const matches = glob(files, pattern);
+  if (matches.length === 0) throw new ActionError('FS009', `FS009: ${element.name}: ${pattern} does not exist`);
+  const outside = matches.find((place) => files.leadsOutside(place));
+  if (outside) throw new ActionError('FS001', `${element.name}: a link leads out of the root at ${outside.shown}`);
+  const withChildren = (element.attributes['dir-files'] ?? 'true').trim().toLowerCase() === 'true';
+  const collect = (place: Place, levels: number): string[] => {
+    const inner = levels > 0 && statOf(place.local)?.isDirectory() ? childrenOf(place) : [];
+    const real = inner.filter(({ local }) => !fs.lstatSync(local).isSymbolicLink());
+    return [...real.flatMap((entry) => collect(entry, levels - 1)), place.local];
+  };
+  return matches.flatMap((place) => collect(place, withChildren ? (child(element, 'recursive') ? Infinity : 1) : 0));
+}
+
+function parsePermissions(text: string): number {
+  if (/^[01]?[0-7]{3}$/.test(text)) return Number.parseInt(text, 8);
+  if (!/^[-d](?:[-r][-w][-x]){2}[-r][-w][-xtT]$/.test(text)) {
+    throw new ActionError('FS010', `FS010: chmod: "${text}" is not a mode such as 755 or -rwxr-xr-x`);
+  }
+  const bits = text
+    .slice(1)
+    .replaceAll(/[rwxt]/g, '1')
+    .replaceAll(/[-T]/g, '0');
+  return Number.parseInt((/t$/i.test(text) ? '1' : '') + bits, 2);
+}
+
+const chmod: Command = (element, application) => {
+  const mode = parsePermissions(element.attributes.permissions!.trim());
+  for (const local of affected(element, application)) fs.chmodSync(local, mode);
+};
+
+/** Node cannot look up a group by name, so the system's command does the work. */
+const chgrp: Command = async (element, application) => {
+  const paths = affected(element, application);
+  while (paths.length > 0) {
+    await promisify(execFile)('chgrp', ['--', element.attributes.group!.trim(), ...paths.splice(0, PATHS_PER_CALL)]);
+  }
+};
+
+const COMMANDS: Readonly<Record<string, Command>> = {
+  delete: (element, application) => deleteMatches(absolutePath(element), application),
+  mkdir: (element, { files }) => mkdir(files.resolve(absolutePath(element))),
+  move,
+  touchz,
+  chmod,
+  chgrp,
+};
+
+export async function runFs({ body, application, attempt }: ActionContext): Promise<undefined> {
+  for (const element of body.children.filter(({ name }) => Object.hasOwn(COMMANDS, name))) {
+    attempt.signal.throwIfAborted();
+    try {
+      await COMMANDS[element.name]!(element, application);
+    } catch (error) {
+      throw error instanceof ActionError ? error : new ActionError('FS001', `${element.name}: ${errorMessage(error)}`);
+    }
+  }
+}
+
+/** Deletions come first, wherever they are written. */
+export async function prepare({ body, application }: ActionContext): Promise<void> {
+  const steps = child(body, 'prepare')?.children ?? [];
+  const paths = (name: string): string[] =>
+    steps.filter((step) => step.name === name).map(({ attributes }) => attributes.path!.trim());
+  for (const pattern of paths('delete')) await deleteMatches(pattern, application);
+  for (const uri of paths('mkdir')) mkdir(application.files.resolve(uri));
+}

@@ -1,0 +1,83 @@
+// A streaming job runs as `mr streaming` in a process of its own, so that one which runs out of memory fails alone.
+import fs from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { Configuration } from '../../hadoop/config/configuration.ts';
+import { splitPathList } from '../../hadoop/fs/glob.ts';
+import { addCounters } from '../../workflow/execution/execute-node.ts';
+import { runProcess } from '../../workflow/execution/run-process.ts';
+import type { Counters } from '../../workflow/store/records.ts';
+import { type Element, child } from '../xml/document.ts';
+import { type ActionContext, ActionError, LAUNCH_FAILED, textOf, textsOf } from './action.ts';
+import { exitMessage, inWorkspace } from './workspace.ts';
+
+const INPUT = 'mapreduce.input.fileinputformat.inputdir';
+const OUTPUT = 'mapreduce.output.fileoutputformat.outputdir';
+const STDERR_KEPT = 1 << 20;
+
+/** Hadoop URL-decodes a streaming command, and Oozie does not encode it first. */
+function decodeCommand(command: string): string {
+  try {
+    return decodeURIComponent(command.replaceAll('+', ' '));
+  } catch {
+    throw new ActionError(LAUNCH_FAILED, `the command "${command}" is URL-decoded, so write % as %25 and + as %2B`);
+  }
+}
+
+function required(settings: Configuration, name: string, oldName: string): string {
+  const value = settings.word(name) ?? settings.word(oldName);
+  if (value !== undefined) return value;
+  throw new ActionError(LAUNCH_FAILED, `the action's configuration must set ${oldName} or ${name}`);
+}
+
+function streamingArguments(streaming: Element, settings: Configuration, directory: string): string[] {
+  const option = (name: string, value: string | undefined): string[] => (value ? [name, value] : []);
+  const reader = textOf(streaming, 'record-reader');
+  const shipped = fs.readdirSync(directory).map((name) => `./${name}`);
+  return [
+    ...settings.rawEntries().flatMap(([name, value]) => ['-D', `${name}=${value}`]),
+    ...option('-files', shipped.join(',')),
+    ...option('-mapper', decodeCommand(textOf(streaming, 'mapper') ?? '')),
+    ...option('-reducer', decodeCommand(textOf(streaming, 'reducer') ?? '')),
+    ...option('-inputreader', reader && [reader, ...textsOf(streaming, 'record-reader-mapping')].join(',')),
+    ...textsOf(streaming, 'env').flatMap((assignment) => ['-cmdenv', assignment]),
+  ];
+}
+
+/** The job ends by printing each group after one tab, and its counters after two. */
+function printedCounters(stderr: string): Counters {
+  const countsIn = (lines: string): Counters[string] =>
+    Object.fromEntries([...lines.matchAll(/^\t\t(.*)=(-?\d+)$/gm)].map(([, name, count]) => [name!, Number(count)]));
+  const groups = stderr.matchAll(/^\t([^\t\n].*)\n((?:\t\t.*=-?\d+\n)+)/gm);
+  return Object.fromEntries([...groups].map(([, group, lines]) => [group!, countsIn(lines!)]));
+}
+
+export function runMapReduce(context: ActionContext): Promise<undefined> {
+  const { application, attempt, body } = context;
+  const { files } = application;
+  return inWorkspace(context, async ({ configuration, directory, env }) => {
+    const settings = new Configuration(configuration);
+    const input = required(settings, INPUT, 'mapred.input.dir');
+    const output = required(settings, OUTPUT, 'mapred.output.dir');
+    const local = (uri: string): string => files.resolve(uri.trim()).local;
+    context.accessed({ read: splitPathList(input).filter(Boolean).map(local), wrote: [local(output)] });
+
+    const cli = fileURLToPath(new URL('./cli.js', import.meta.url));
+    const args = [
+      ...streamingArguments(child(body, 'streaming')!, settings, directory),
+      '-input',
+      input,
+      '-output',
+      output,
+    ];
+    let stderr = '';
+    const onStderr = (text: string): void => void (stderr = (stderr + text).slice(-STDERR_KEPT));
+    const argv = [process.execPath, cli, 'streaming', '--fs-root', files.root, ...args];
+    const result = await runProcess(argv, attempt, { cwd: directory, env, onStderr });
+    if (result.status !== 0) {
+      const reason = /^mr: (?!warning)([^]*)/m.exec(stderr)?.[1]?.trim();
+      throw new ActionError(LAUNCH_FAILED, reason ?? exitMessage('the streaming job', result));
+    }
+    addCounters(attempt.counters, printedCounters(stderr));
+    return undefined;
+  });
+}

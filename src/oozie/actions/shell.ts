@@ -1,0 +1,50 @@
+import path from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
+import { statOf } from '../../hadoop/fs/filesystem.ts';
+import { runProcess } from '../../workflow/execution/run-process.ts';
+import { child } from '../xml/document.ts';
+import { type ActionContext, ActionError, type ActionOutput, splitAssignment, textOf, textsOf } from './action.ts';
+import { type Workspace, capturedOutput, exitMessage, inWorkspace, outputLimit } from './workspace.ts';
+
+/** Oozie 5's code for a failed script, whatever its status. */
+const SCRIPT_FAILED = '1';
+const NOT_FOUND = 127;
+
+function environment({ body }: ActionContext, { env, shims }: Workspace): NodeJS.ProcessEnv {
+  const own = Object.fromEntries(textsOf(body, 'env-var').map(splitAssignment));
+  // Oozie's manual has `PATH=$PATH:more` extend the search path. Nothing else is expanded.
+  if (own.PATH !== undefined) own.PATH = `${shims}:${own.PATH.replaceAll(/\$PATH\b/g, () => env.PATH!)}`;
+  return { ...env, ...own };
+}
+
+export function runShell(context: ActionContext): Promise<ActionOutput> {
+  const { body, attempt } = context;
+  return inWorkspace(context, async (workspace) => {
+    const exec = textOf(body, 'exec')!;
+    const name = path.basename(exec);
+    const isIn = (file: string): boolean => statOf(path.resolve(workspace.directory, file))?.isFile() ?? false;
+    const env = environment(context, workspace);
+    const isOnPath = env.PATH!.split(':').some((directory) => isIn(path.join(directory, name)));
+    // Oozie looks only for the base name. Where that finds nothing, the path as written is the best guess.
+    const program = isIn(name) ? `./${name}` : isOnPath ? name : exec;
+
+    const decoder = new StringDecoder();
+    let stdout = '';
+    let bytes = 0;
+    const onStdout = (chunk: Buffer): void => {
+      const text = decoder.write(chunk);
+      attempt.log.write(text, 'stdout');
+      if ((bytes += chunk.length) <= outputLimit(workspace)) stdout += text;
+    };
+    const argv = [program, ...textsOf(body, 'argument')];
+    const result = await runProcess(argv, attempt, { cwd: workspace.directory, env, onStdout });
+    if (result.status === NOT_FOUND && !isOnPath && !isIn(program) && !isIn(name)) {
+      throw new ActionError(
+        SCRIPT_FAILED,
+        `cannot find ${name} on the PATH; to ship a script, add <file>${exec}</file>`,
+      );
+    }
+    if (result.status !== 0) throw new ActionError(SCRIPT_FAILED, exitMessage(name, result));
+    return child(body, 'capture-output') && capturedOutput(workspace, bytes, () => stdout);
+  });
+}

@@ -1,0 +1,111 @@
+// What a cluster gives a launched action: a fresh directory with its files, and an environment.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { unpackArchive } from '../../hadoop/fs/archive.ts';
+import { type Place, childrenOf, statOf } from '../../hadoop/fs/filesystem.ts';
+import { writeShims } from '../../hadoop/shims.ts';
+import { parseProperties } from '../properties.ts';
+import { type Properties, configurationXml } from '../xml/configuration.ts';
+import { type ActionContext, ActionError, type ActionOutput, LAUNCH_FAILED, textsOf } from './action.ts';
+import { prepare } from './fs.ts';
+
+export interface Workspace {
+  /** The working directory. */
+  readonly directory: string;
+  /** For files that the action's program should not find in its way. */
+  readonly scratch: string;
+  /** Holds the `hadoop` and `hdfs` stand-ins. */
+  readonly shims: string;
+  readonly configuration: Properties;
+  readonly configurationFile: string;
+  readonly env: NodeJS.ProcessEnv;
+}
+
+const MAX_OUTPUT_BYTES = 2048;
+
+function commaList(lists: readonly (string | undefined)[]): string[] {
+  return lists.flatMap((list) => list?.split(',').map((item) => item.trim()) ?? []).filter(Boolean);
+}
+
+/** The entries of `<file>` or `<archive>`, by their name in the working directory. */
+function shipped({ body, application }: ActionContext, tag: string): [string, Place][] {
+  return commaList(textsOf(body, tag)).map((entry) => {
+    const [uri, alias] = entry.split('#') as [string, string?];
+    const place = application.existing(uri);
+    const name = alias || path.basename(place.local);
+    if (name.includes('/') || name === '.' || name === '..') {
+      throw new ActionError(LAUNCH_FAILED, `<${tag}>${entry}</${tag}>: what follows # must be a plain name`);
+    }
+    return [name, place];
+  });
+}
+
+/** The files of `lib/` and `oozie.libpath`, the strongest last. */
+function libraries({ application }: ActionContext, configuration: Properties): [string, Place][] {
+  const paths = commaList([application.properties.get('oozie.libpath'), configuration.get('oozie.libpath')]);
+  return [...paths.map((uri) => application.files.resolve(uri)), application.resolve('lib')]
+    .filter(({ local }) => statOf(local))
+    .flatMap((place) => (statOf(place.local)!.isDirectory() ? childrenOf(place) : [place]))
+    .filter(({ local }) => statOf(local)?.isFile())
+    .map((place) => [path.basename(place.local), place]);
+}
+
+/** A copy, so that it can be made executable and a script cannot change the original. Jars are only ever read. */
+async function localize(source: string, target: string): Promise<void> {
+  if (source.endsWith('.jar')) return fs.promises.symlink(source, target);
+  if (statOf(source)?.isDirectory()) {
+    fs.mkdirSync(target);
+    for (const name of fs.readdirSync(source)) await localize(path.join(source, name), path.join(target, name));
+    return;
+  }
+  await fs.promises.copyFile(source, target, fs.constants.COPYFILE_FICLONE);
+  fs.chmodSync(target, 0o755);
+}
+
+/** Runs `<prepare>`, and then `work` in a workspace that is removed afterwards. */
+export async function inWorkspace<T>(context: ActionContext, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+  const { files } = context.application;
+  const configuration = context.configuration();
+  const archives = new Map(shipped(context, 'archive'));
+  const plain = new Map([...libraries(context, configuration), ...shipped(context, 'file')]);
+  await prepare(context);
+  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'mr-action-'));
+  try {
+    const [directory, shims] = [path.join(scratch, 'work'), path.join(scratch, 'bin')];
+    const configurationFile = path.join(scratch, 'action.xml');
+    fs.mkdirSync(directory);
+    writeShims(shims, files.root);
+    fs.writeFileSync(configurationFile, configurationXml(configuration));
+    for (const [name, { local }] of archives) await unpackArchive(local, path.join(directory, name));
+    for (const [name, { local }] of plain) if (!archives.has(name)) await localize(local, path.join(directory, name));
+    const env = {
+      ...process.env,
+      PATH: `${shims}:${process.env.PATH ?? ''}`,
+      MR_FS_ROOT: files.root,
+      HADOOP_USER_NAME: files.user,
+      OOZIE_ACTION_CONF_XML: configurationFile,
+    };
+    return await work({ directory, scratch, shims, configuration, configurationFile, env });
+  } finally {
+    await fs.promises.rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+export function outputLimit({ configuration }: Workspace): number {
+  return Number(configuration.get('oozie.action.max.output.data')) || MAX_OUTPUT_BYTES;
+}
+
+/** For `<capture-output/>`. `read` is not called for output of more than the limit. */
+export function capturedOutput(workspace: Workspace, bytes: number, read: () => string): ActionOutput {
+  const limit = outputLimit(workspace);
+  if (bytes > limit)
+    throw new ActionError(LAUNCH_FAILED, `the captured output has ${bytes} bytes, and the limit is ${limit}`);
+  return Object.fromEntries(parseProperties(read(), 'the captured output'));
+}
+
+/** `what exited with status 3: the last lines of its stderr` */
+export function exitMessage(what: string, { status, stderr }: { status: number; stderr: string }): string {
+  const tail = stderr.split('\n').slice(-5).join('\n');
+  return `${what} exited with status ${status}${tail ? `: ${tail}` : ''}`;
+}

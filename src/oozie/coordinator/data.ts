@@ -1,0 +1,156 @@
+// A coordinator's datasets, its input and output events, and its input logic.
+import { MINUTE_MS } from '../../workflow/triggers/calendar.ts';
+import type { Dataset } from '../../workflow/triggers/datasets.ts';
+import type { Condition } from '../../workflow/triggers/readiness.ts';
+import type { Application } from '../application.ts';
+import { CONSTANTS } from '../el/basic.ts';
+import { ElError, type Value } from '../el/values.ts';
+import { DefinitionError, type Findings, displayPath } from '../findings.ts';
+import { didYouMean } from '../../workflow/nearest.ts';
+import type { Properties } from '../xml/configuration.ts';
+import { type Element, attributePlace, child, children, parseDocument } from '../xml/document.ts';
+import { blaming, valueOf } from '../xml/expressions.ts';
+import { checkShape } from '../xml/shape.ts';
+import { JOB_FUNCTIONS } from './functions.ts';
+import type { DataEvent } from './instances.ts';
+import { readFrequency, readTime, readZone, scopeOf, seriesOf, setting, toInteger } from './scope.ts';
+import { DATASETS } from './shapes.ts';
+
+/** A faulty dataset or event has been reported, and keeps its name so that nothing else is blamed. */
+export type Named<T> = Map<string, T | undefined>;
+
+export const TIME_FIELDS = { YEAR: [0, 4], MONTH: [5, 7], DAY: [8, 10], HOUR: [11, 13], MINUTE: [14, 16] } as const;
+
+function readDataset(
+  element: Element,
+  name: string,
+  { properties, files }: Application,
+  findings: Findings,
+): Dataset | undefined {
+  const template = child(element, 'uri-template');
+  const flagElement = child(element, 'done-flag');
+  const frequency = findings.attempt(() => readFrequency(element, 'frequency', properties));
+  const first = findings.attempt(() => readTime(element, 'initial-instance', properties));
+  const zone = findings.attempt(() => readZone(element, properties));
+  const doneFlag = flagElement
+    ? findings.attempt(() => setting(flagElement, undefined, properties, String))
+    : '_SUCCESS';
+  if (!template || !frequency || first === undefined || !zone || doneFlag === undefined) return undefined;
+
+  const constants = new Map<string, Value>(CONSTANTS);
+  const scope = scopeOf(JOB_FUNCTIONS, { properties }, constants);
+  const instanceAt: Dataset['instanceAt'] = (time) => {
+    const text = new Date(time).toISOString();
+    for (const [field, [from, to]] of Object.entries(TIME_FIELDS)) constants.set(field, text.slice(from, to));
+    const uri = valueOf(template, scope);
+    return { uri, flag: doneFlag ? `${uri.replace(/\/$/, '')}/${doneFlag}` : uri };
+  };
+  return findings.attempt(() => {
+    blaming(template, undefined, () => files.resolve(instanceAt(first).flag));
+    return { name, instanceAt, series: blaming(element, 'frequency', () => seriesOf(frequency, first, zone)) };
+  });
+}
+
+function included(include: Element, application: Application, findings: Findings): Element[] {
+  const source = setting(include, undefined, application.properties, (uri) => {
+    const place = application.resolve(uri);
+    const found = application.read(place);
+    if (!found)
+      throw new ElError(`there is no file ${uri} to include`, { hint: `looked for ${displayPath(place.local)}` });
+    return found;
+  });
+  const root = parseDocument(source, findings);
+  if (root && root.name !== 'datasets') throw new DefinitionError(root, `expected <datasets>, not <${root.name}>`);
+  if (root) checkShape(root, DATASETS, findings);
+  return children(root, 'dataset');
+}
+
+function byName(elements: readonly Element[], properties: Properties, findings: Findings): Map<string, Element> {
+  const named = new Map<string, Element>();
+  for (const element of elements) {
+    const name = findings.attempt(() => setting(element, 'name', properties, String));
+    if (name && named.has(name))
+      findings.error(attributePlace(element, 'name'), `a <${element.name}> is already named "${name}"`, 'rename one');
+    else if (name) named.set(name, element);
+  }
+  return named;
+}
+
+/** An inline dataset replaces an included one. Undefined if an include cannot be read, so the names are not known. */
+export function readDatasets(application: Application, findings: Findings): Named<Dataset> | undefined {
+  const { root, properties } = application;
+  const section = child(root, 'datasets');
+  const outside = children(section, 'include').map((include) =>
+    findings.hasProperties ? findings.attempt(() => included(include, application, findings)) : undefined,
+  );
+  const elements = new Map([
+    ...byName(
+      outside.flatMap((list) => list ?? []),
+      properties,
+      findings,
+    ),
+    ...byName(children(section, 'dataset'), properties, findings),
+  ]);
+  const datasets = new Map(
+    [...elements].map(([name, element]) => [name, readDataset(element, name, application, findings)]),
+  );
+  return outside.every(Boolean) ? datasets : undefined;
+}
+
+/** The name in an element's `dataset` attribute, which must be one of `known`. */
+function reference(element: Element, known: Named<unknown>, what: string, properties: Properties): string {
+  return setting(element, 'dataset', properties, (name) => {
+    if (known.has(name)) return name;
+    throw new ElError(`no <${what}> is named "${name}"`, {
+      hint: didYouMean(name, known.keys()) ?? `add the <${what}>`,
+    });
+  });
+}
+
+export function readEvents(
+  elements: readonly Element[],
+  datasets: Named<Dataset> | undefined,
+  properties: Properties,
+  findings: Findings,
+): Named<DataEvent> {
+  const events: Named<DataEvent> = new Map();
+  for (const [name, element] of byName(elements, properties, findings)) {
+    const [single, start, end] = ['instance', 'start-instance', 'end-instance'].map((tag) => child(element, tag));
+    const isWellFormed = single ? !start && !end : start && end;
+    if (!isWellFormed && element.name === 'data-in') {
+      findings.error(element, `<data-in> "${name}" needs either <instance>, or <start-instance> and <end-instance>`);
+    }
+    const dataset =
+      datasets && findings.attempt(() => datasets.get(reference(element, datasets, 'dataset', properties)));
+    events.set(name, dataset && { element, dataset });
+  }
+  return events;
+}
+
+/** `min` and `wait` hold for all that is inside the element that has them. */
+export function readLogic(
+  element: Element,
+  inputs: Named<DataEvent>,
+  properties: Properties,
+  outer: { min?: number | undefined; waitMs?: number | undefined } = {},
+): Condition {
+  const number = (attribute: string): number | undefined =>
+    attribute in element.attributes ? setting(element, attribute, properties, toInteger) : undefined;
+  const [min, wait] = [number('min') ?? outer.min, number('wait')];
+  const limits = {
+    min: min !== undefined && min < 0 ? undefined : min,
+    waitMs: wait === undefined ? outer.waitMs : wait * MINUTE_MS,
+  };
+  const { name } = element.attributes;
+  if (element.name === 'data-in' || element.name === 'combine') {
+    const references = element.name === 'combine' ? element.children : [element];
+    return {
+      kind: 'instances',
+      name,
+      ...limits,
+      inputs: references.map((one) => reference(one, inputs, 'data-in', properties)),
+    };
+  }
+  const parts = element.children.map((part) => readLogic(part, inputs, properties, limits));
+  return { kind: element.name === 'or' ? 'any' : 'all', name, parts };
+}

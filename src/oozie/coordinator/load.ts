@@ -1,0 +1,161 @@
+// Reads a coordinator application and finds all that is wrong with it.
+import { MINUTE_MS, type Zone, formatMinute } from '../../workflow/triggers/calendar.ts';
+import type { Condition } from '../../workflow/triggers/readiness.ts';
+import { type Controls, type ExecutionOrder, ORDERS } from '../../workflow/triggers/trigger.ts';
+import { Application } from '../application.ts';
+import { CONSTANTS } from '../el/basic.ts';
+import { ElError } from '../el/values.ts';
+import type { Findings } from '../findings.ts';
+import type { Submission } from '../job.ts';
+import { previewWorkflow } from '../workflow/load.ts';
+import { type Element, attributePlace, child, children, descendants } from '../xml/document.ts';
+import { blaming, checkExpression, checkExpressions, valueOf } from '../xml/expressions.ts';
+import { checkNamespace, checkShape } from '../xml/shape.ts';
+import { type Coordinator, actionScope, plannedData, workflowSubmission } from './actions.ts';
+import { type Named, TIME_FIELDS, readDatasets, readEvents, readLogic } from './data.ts';
+import { ACTION_FUNCTIONS, FREQUENCY_FUNCTIONS, INSTANCE_FUNCTIONS } from './functions.ts';
+import { type DataEvent, selectInstances } from './instances.ts';
+import { cronTimes, parseCron } from './quartz.ts';
+import { readFrequency, readTime, readZone, seriesOf, setting, toInteger } from './scope.ts';
+import { COORDINATOR_APP, VERSIONS } from './shapes.ts';
+
+const MINUTES_IN = { minute: 1, day: 1440, week: 7 * 1440, month: 30 * 1440 };
+const DEFAULTS: Controls = { timeoutMs: 120 * MINUTE_MS, concurrency: 1, order: 'FIFO', throttle: 12 };
+
+function toLimit(text: string): number {
+  const limit = toInteger(text);
+  if (limit === 0) throw new ElError('a limit of 0 would let nothing run', { hint: 'use -1 for no limit' });
+  return limit < 0 ? Infinity : limit;
+}
+
+function toOrder(text: string): ExecutionOrder {
+  const order = ORDERS.find((known) => known === text.toUpperCase());
+  if (order) return order;
+  throw new ElError(`"${text}" is not an order of execution`, { hint: `use ${ORDERS.join(', ')}` });
+}
+
+function readControls({ root, properties }: Application, findings: Findings): Controls {
+  const read = <T>(name: string, convert: (element: Element) => T): T | undefined => {
+    const element = child(child(root, 'controls'), name);
+    return element?.text.trim()
+      ? findings.attempt(() => blaming(element, undefined, () => convert(element)))
+      : undefined;
+  };
+  const timeoutMs = read('timeout', (element) => {
+    const { text, unit } = readFrequency(element, undefined, properties);
+    return toInteger(text) < 0 ? Infinity : toInteger(text) * MINUTES_IN[unit] * MINUTE_MS;
+  });
+  return {
+    timeoutMs: timeoutMs ?? DEFAULTS.timeoutMs,
+    concurrency:
+      read('concurrency', (element) => setting(element, undefined, properties, toLimit)) ?? DEFAULTS.concurrency,
+    order: read('execution', (element) => setting(element, undefined, properties, toOrder)) ?? DEFAULTS.order,
+    throttle: read('throttle', (element) => setting(element, undefined, properties, toLimit)) ?? DEFAULTS.throttle,
+  };
+}
+
+function readTiming(
+  { root, properties }: Application,
+  findings: Findings,
+): Pick<Coordinator, 'zone' | 'end' | 'times'> | undefined {
+  const given = <T>(attribute: string, read: () => T): T | undefined =>
+    attribute in root.attributes ? findings.attempt(read) : undefined;
+  const start = given('start', () => readTime(root, 'start', properties));
+  const end = given('end', () => readTime(root, 'end', properties));
+  const zone = given('timezone', () => readZone(root, properties));
+  const timesFrom = given('frequency', () =>
+    blaming(root, 'frequency', (): ((first: number, until: number, zone: Zone) => Iterable<number>) => {
+      const frequency = readFrequency(root, 'frequency', properties);
+      if (/^[-+]?[\d.]+$/.test(frequency.text))
+        return (first, until, where) => seriesOf(frequency, first, where).until(until);
+      const cron = parseCron(frequency.text);
+      return (first, until, where) => cronTimes(cron, first, until, where);
+    }),
+  );
+  if (start === undefined || end === undefined) return undefined;
+  if (start >= end) {
+    findings.error(
+      attributePlace(root, 'end'),
+      `the end, ${formatMinute(end)}, is not later than the start`,
+      'the end is not included',
+    );
+    return undefined;
+  }
+  if (!zone || !timesFrom) return undefined;
+  const times = (until: number): Iterable<number> => timesFrom(start, until, zone);
+  return findings.attempt(() =>
+    blaming(root, 'frequency', () => {
+      const [first] = times(end);
+      if (first === undefined)
+        throw new ElError(`this frequency has no time from ${formatMinute(start)} until ${formatMinute(end)}`);
+      return { zone, end, times };
+    }),
+  );
+}
+
+/** Syntax, function names and variables, which need no action to be worked out. */
+function checkAllExpressions({ root, properties }: Application, findings: Findings): void {
+  const vocabulary = {
+    functions: { ...FREQUENCY_FUNCTIONS, ...INSTANCE_FUNCTIONS, ...ACTION_FUNCTIONS },
+    constants: new Map([...CONSTANTS, ...Object.keys(TIME_FIELDS).map((name) => [name, ''] as const)]),
+    variables: properties,
+  };
+  for (const attribute of Object.keys(root.attributes)) checkExpression(root, attribute, vocabulary, 'error', findings);
+  for (const part of root.children)
+    if (part.name !== 'parameters') checkExpressions(part, vocabulary, 'error', findings);
+}
+
+/** Works out the first action piece by piece, so that each piece can show its own fault. */
+function tryFirstAction(coordinator: Coordinator, looksIntoWorkflow: boolean, findings: Findings): void {
+  const { application, inputs, outputs, zone, workflow } = coordinator;
+  const [nominalTime] = coordinator.times(coordinator.end) as [number];
+  for (const event of [...inputs.values(), ...outputs.values()]) {
+    findings.attempt(() => selectInstances(event, nominalTime, zone, application.properties));
+  }
+  findings.attempt(() => {
+    const action = {
+      jobId: 'plan',
+      number: 1,
+      nominalTime,
+      createdAt: Date.now(),
+      ...plannedData(coordinator, nominalTime),
+    };
+    const scope = actionScope(coordinator, action);
+    for (const element of descendants(workflow))
+      if (element.name !== 'description') findings.attempt(() => valueOf(element, scope));
+    if (looksIntoWorkflow) previewWorkflow(() => workflowSubmission(coordinator, action), findings);
+  });
+}
+
+function allSound(events: Named<DataEvent>): events is Map<string, DataEvent> {
+  return [...events.values()].every(Boolean);
+}
+
+/** Undefined if the findings leave too little to go on. */
+export function loadCoordinator(
+  submission: Submission,
+  findings: Findings,
+  { looksIntoWorkflow = true } = {},
+): Coordinator | undefined {
+  const application = new Application('coordinator', submission, findings);
+  const { root, properties } = application;
+  checkNamespace(root, 'coordinator', VERSIONS, findings);
+  checkShape(root, COORDINATOR_APP, findings);
+  checkAllExpressions(application, findings);
+
+  const name = findings.attempt(() => setting(root, 'name', properties, String)) ?? '';
+  const controls = readControls(application, findings);
+  const timing = readTiming(application, findings);
+  const datasets = readDatasets(application, findings);
+  const inputs = readEvents(children(child(root, 'input-events'), 'data-in'), datasets, properties, findings);
+  const outputs = readEvents(children(child(root, 'output-events'), 'data-out'), datasets, properties, findings);
+  const logicElement = child(root, 'input-logic');
+  const logic: Condition | undefined =
+    logicElement && findings.attempt(() => readLogic(logicElement, inputs, properties));
+  const workflow = child(child(root, 'action'), 'workflow');
+  if (!timing || !workflow || !child(workflow, 'app-path') || !allSound(inputs) || !allSound(outputs)) return undefined;
+
+  const coordinator = { application, name, controls, ...timing, inputs, outputs, logic, workflow };
+  if (!submission.sources) tryFirstAction(coordinator, looksIntoWorkflow && findings.hasProperties, findings);
+  return coordinator;
+}

@@ -1,0 +1,78 @@
+import fs from 'node:fs';
+import type { ActiveRun } from '../../workflow/execution/active-run.ts';
+import type { RunRecord } from '../../workflow/store/records.ts';
+import type { RunStore } from '../../workflow/store/store.ts';
+import { checkInputs } from '../../workflow/triggers/readiness.ts';
+import { type Host, follow, hostFor, own, runTrigger } from '../../workflow/triggers/runs.ts';
+import type { Action, Ending, Readiness, Trigger } from '../../workflow/triggers/trigger.ts';
+import { Findings } from '../findings.ts';
+import { readJob } from '../job.ts';
+import { obtainChild } from '../workflow/child.ts';
+import { driveWorkflow } from '../workflow/run.ts';
+import { type Coordinator, instancesOf, urisOf, workflowSubmission } from './actions.ts';
+import { loadCoordinator } from './load.ts';
+
+/** With the definition that it was submitted with. */
+export function storedCoordinator(store: RunStore, record: RunRecord): Coordinator {
+  const findings = new Findings();
+  const coordinator = loadCoordinator(readJob(store, record, 'coordinator'), findings);
+  findings.check();
+  return coordinator!;
+}
+
+function check(coordinator: Coordinator, { nominalTime, data }: Action, waitedMs: number): Readiness {
+  const { files } = coordinator.application;
+  const lookout = {
+    nominalTime,
+    createdAt: data.createdAt,
+    exists: (uri: string) => fs.existsSync(files.resolve(uri).local),
+  };
+  const inputs = instancesOf(coordinator.inputs, coordinator, nominalTime);
+  const earlier = data.uris;
+  if (!earlier) return checkInputs(inputs, coordinator.logic, lookout, waitedMs);
+  // A rerun keeps what `latest` and `future` came to the first time, and waits for the rest again.
+  const isFixed = (name: string): boolean => inputs.get(name)!.selections.every(({ kind }) => kind === 'times');
+  if ([...inputs.keys()].every(isFixed)) return checkInputs(inputs, coordinator.logic, lookout, waitedMs);
+  const readiness = coordinator.logic
+    ? undefined
+    : checkInputs(new Map([...inputs].filter(([name]) => isFixed(name))), undefined, lookout, waitedMs);
+  return readiness?.ready === false ? readiness : { ready: true, uris: earlier };
+}
+
+export function coordinatorTrigger(host: Host, run: ActiveRun, coordinator: Coordinator): Trigger {
+  return {
+    ...coordinator,
+    check: (action, waitedMs) => check(coordinator, action, waitedMs),
+    async launch({ number, nominalTime, nodeId, data, childRunId }, link) {
+      const [inputs, outputs] = [data.uris!, urisOf(coordinator.outputs, coordinator, nominalTime)];
+      const locals = (uris: typeof inputs): string[] =>
+        Object.values(uris).flatMap((list) => list.map((uri) => coordinator.application.files.resolve(uri).local));
+      run.store.transaction(() =>
+        run.store.lineage.recordAccesses(run.seq, nodeId, { read: locals(inputs), wrote: locals(outputs) }),
+      );
+      const id = obtainChild({
+        parent: run,
+        nodeKey: String(number),
+        earlier: childRunId,
+        rerunFailed: data.rerun === 'failed',
+        link,
+        submission: () =>
+          workflowSubmission(coordinator, {
+            jobId: run.id,
+            number,
+            nominalTime,
+            createdAt: data.createdAt,
+            inputs,
+            outputs,
+          }),
+      });
+      return follow(hostFor(host, run, `action ${number}`), id, driveWorkflow);
+    },
+  };
+}
+
+/** Runs a stored coordinator from wherever it stands. */
+export function driveCoordinator(host: Host, id: string): Promise<Ending> {
+  const coordinator = storedCoordinator(host.store, host.store.runs.find(id));
+  return own(host, id, (run) => runTrigger(run, coordinatorTrigger(host, run, coordinator)));
+}

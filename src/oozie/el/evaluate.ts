@@ -1,0 +1,111 @@
+import { didYouMean } from '../../workflow/nearest.ts';
+import { OPERATORS } from './operators.ts';
+import { type Expression, type Template, parseTemplate } from './parser.ts';
+import { ElError, type Value, toBoolean, toText } from './values.ts';
+
+/** Functions by their full name. Each takes the context and then exactly the arguments that it declares. */
+export type Functions<Context> = Readonly<Record<string, (context: Context, ...args: Value[]) => Value>>;
+
+export interface Variables {
+  get(name: string): Value | undefined;
+  keys(): Iterable<string>;
+}
+
+/** What an expression may name. */
+export interface Vocabulary<Context = never> {
+  readonly functions: Functions<Context>;
+  readonly constants: ReadonlyMap<string, Value>;
+  readonly variables: Variables;
+}
+
+export interface Scope<Context> extends Vocabulary<Context> {
+  readonly context: Context;
+}
+
+export class UndefinedVariable extends ElError {
+  constructor(name: string, { variables, constants }: Vocabulary) {
+    const names = [...variables.keys(), ...constants.keys()];
+    const dotted = names.find((candidate) => candidate.startsWith(`${name}.`) || candidate.startsWith(`${name}-`));
+    const identifiers = names.filter((candidate) => /^\w+$/.test(candidate));
+    const hint = dotted
+      ? `a name with a dot or a dash is not a variable; write wf:conf('${dotted}'), or coord:conf in a coordinator`
+      : (didYouMean(name, identifiers) ?? `set it in the properties, or with -D ${name}=VALUE`);
+    super(`variable "${name}" is not defined`, { near: name, hint });
+  }
+}
+
+const templates = new Map<string, Template>();
+
+function compile(text: string): Template {
+  let template = templates.get(text);
+  if (!template) templates.set(text, (template = parseTemplate(text)));
+  return template;
+}
+
+function callProblem(name: string, given: number, { functions }: Vocabulary): ElError | undefined {
+  if (!Object.hasOwn(functions, name)) {
+    return new ElError(`there is no function ${name} here`, {
+      near: name,
+      hint: didYouMean(name, Object.keys(functions)),
+    });
+  }
+  const wanted = Math.max(0, functions[name]!.length - 1);
+  if (given === wanted) return undefined;
+  const hint = name === 'concat' ? 'nest the calls: concat(concat(a, b), c)' : undefined;
+  return new ElError(`${name} takes ${wanted} argument${wanted === 1 ? '' : 's'}, not ${given}`, { near: name, hint });
+}
+
+function evaluate<Context>(expression: Expression, scope: Scope<Context>): Value {
+  if (expression.kind === 'literal') return expression.value;
+  const { name } = expression;
+  if (expression.kind === 'variable') {
+    const value = scope.constants.get(name) ?? scope.variables.get(name);
+    if (value === undefined) throw new UndefinedVariable(name, scope);
+    return value;
+  }
+  const { operands } = expression;
+  if (expression.kind === 'call') {
+    const problem = callProblem(name, operands.length, scope);
+    if (problem) throw problem;
+    return scope.functions[name]!(scope.context, ...operands.map((operand) => evaluate(operand, scope)));
+  }
+  const first = evaluate(operands[0]!, scope);
+  if (name === '&&') return toBoolean(first) && toBoolean(evaluate(operands[1]!, scope));
+  if (name === '||') return toBoolean(first) || toBoolean(evaluate(operands[1]!, scope));
+  if (name === '?') return evaluate(operands[toBoolean(first) ? 1 : 2]!, scope);
+  return OPERATORS[name]!(first, operands[1] ? evaluate(operands[1], scope) : null);
+}
+
+/** Replaces each `${…}` by its value. The result is never scanned again. */
+export function render<Context>(text: string, scope: Scope<Context>): string {
+  if (!text.includes('${')) return text;
+  let result = '';
+  for (const part of compile(text)) result += typeof part === 'string' ? part : toText(evaluate(part, scope));
+  return result;
+}
+
+/** What can be seen to be wrong with `text` without evaluating it. */
+export function findProblems(text: string, vocabulary: Vocabulary): ElError[] {
+  if (!text.includes('${')) return [];
+  const problems: ElError[] = [];
+  const visit = (part: string | Expression): void => {
+    if (typeof part === 'string' || part.kind === 'literal') return;
+    if (part.kind === 'variable') {
+      const { constants, variables } = vocabulary;
+      if (!constants.has(part.name) && variables.get(part.name) === undefined) {
+        problems.push(new UndefinedVariable(part.name, vocabulary));
+      }
+      return;
+    }
+    const problem = part.kind === 'call' && callProblem(part.name, part.operands.length, vocabulary);
+    if (problem) problems.push(problem);
+    part.operands.forEach(visit);
+  };
+  try {
+    compile(text).forEach(visit);
+  } catch (error) {
+    if (!(error instanceof ElError)) throw error;
+    problems.push(error);
+  }
+  return problems;
+}

@@ -1,0 +1,141 @@
+import path from 'node:path';
+import { MrError } from '../errors.ts';
+
+export interface Source {
+  /** The local path, absolute. */
+  readonly file: string;
+  readonly text: string;
+}
+
+export interface Place {
+  readonly source: Source;
+  readonly offset: number;
+}
+
+export interface Finding {
+  readonly severity: 'error' | 'warning';
+  readonly place: Place;
+  readonly message: string;
+  readonly hint?: string | undefined;
+  /** `properties` if other properties could cure it; `refusal` if it is valid Oozie that mr cannot run. */
+  readonly cause?: 'properties' | 'refusal' | undefined;
+}
+
+const MAX_SHOWN = 200;
+const EXCERPT_WIDTH = 120;
+
+export function displayPath(file: string): string {
+  const relative = path.relative(process.cwd(), file);
+  return relative === '' || relative.startsWith('..') ? file : relative;
+}
+
+function position({ source: { text }, offset }: Place): { line: number; column: number; content: string } {
+  const before = text.slice(0, offset).split(/\r\n|\r|\n/);
+  const head = before.at(-1)!;
+  const tail = /^[^\r\n]*/.exec(text.slice(offset, offset + EXCERPT_WIDTH))![0];
+  return { line: before.length, column: head.length + 1, content: head + tail };
+}
+
+export function describePlace(place: Place): string {
+  const { line, column } = position(place);
+  return `${displayPath(place.source.file)}:${line}:${column}`;
+}
+
+function format({ severity, place, message, hint }: Finding): string {
+  const { column, content } = position(place);
+  const from = Math.max(content.search(/\S|$/), column - 1 - EXCERPT_WIDTH / 2);
+  const excerpt = content.slice(from, from + EXCERPT_WIDTH).replaceAll('\t', ' ');
+  return [
+    `${describePlace(place)}: ${severity}: ${message}`,
+    ...(excerpt ? [`    ${excerpt}`, `    ${' '.repeat(Math.max(0, column - 1 - from))}^`] : []),
+    ...(hint ? [`    hint: ${hint}`] : []),
+  ].join('\n');
+}
+
+/** One fault at a known place in a definition. */
+export class DefinitionError extends MrError {
+  readonly finding: Finding;
+
+  constructor(place: Place, message: string, hint?: string, cause?: Finding['cause']) {
+    super('MR_OOZIE_DEFINITION', `${describePlace(place)}: ${message}${hint ? ` (${hint})` : ''}`);
+    this.finding = { severity: 'error', place, message, hint, cause };
+  }
+}
+
+/** Collects what is wrong with an application, so that all of it is reported at once. */
+export class Findings {
+  readonly #all = new Map<string, Finding>();
+  /** Without properties, nothing that they could cure is a finding. */
+  readonly hasProperties: boolean;
+
+  constructor({ hasProperties = true } = {}) {
+    this.hasProperties = hasProperties;
+  }
+
+  add(finding: Finding): void {
+    if (finding.cause === 'properties' && !this.hasProperties) return;
+    const { place, message } = finding;
+    const key = `${place.source.file}:${place.offset}:${message}`;
+    if (this.#all.get(key)?.severity !== 'error') this.#all.set(key, finding);
+  }
+
+  error(place: Place, message: string, hint?: string): void {
+    this.add({ severity: 'error', place, message, hint });
+  }
+
+  needsProperties(place: Place, message: string, hint?: string): void {
+    this.add({ severity: 'error', place, message, hint, cause: 'properties' });
+  }
+
+  /** Takes on the findings about a job that this one will start. Only what mr refuses keeps this one from starting. */
+  adopt(child: Findings): void {
+    for (const finding of child.#all.values()) {
+      this.add(finding.cause === 'refusal' ? finding : { ...finding, severity: 'warning' });
+    }
+  }
+
+  /** The result of `work`, or undefined once its DefinitionError has been noted. */
+  attempt<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof DefinitionError)) throw error;
+      this.add(error.finding);
+      return undefined;
+    }
+  }
+
+  get errorCount(): number {
+    return [...this.#all.values()].filter(({ severity }) => severity === 'error').length;
+  }
+
+  /** In the order of the files, as a compiler prints them. Empty if nothing was found. */
+  report(): string {
+    const sorted = [...this.#all.values()].sort(
+      ({ place: a }, { place: b }) => a.source.file.localeCompare(b.source.file) || a.offset - b.offset,
+    );
+    const errors = sorted.filter(({ severity }) => severity === 'error');
+    const shown = (sorted.length > MAX_SHOWN && errors.length > 0 ? errors : sorted).slice(0, MAX_SHOWN);
+    const rest = sorted.length - shown.length;
+    return [...shown.map(format), ...(rest > 0 ? [`and ${rest} more`] : [])].join('\n');
+  }
+
+  /** Throws everything found if any of it is an error. */
+  check(): void {
+    if (this.errorCount > 0) throw new InvalidApplication(this);
+  }
+}
+
+export class InvalidApplication extends MrError {
+  readonly report: string;
+  readonly summary: string;
+
+  constructor(findings: Findings) {
+    const { errorCount } = findings;
+    const summary = `the application has ${errorCount} error${errorCount === 1 ? '' : 's'}`;
+    const report = findings.report();
+    super('MR_OOZIE_INVALID', `${summary}:\n${report}`);
+    this.report = report;
+    this.summary = summary;
+  }
+}

@@ -1,0 +1,78 @@
+// A submitted job as the store keeps it: all that is needed to carry it on in another process.
+import { MrError } from '../errors.ts';
+import { currentLaunch } from '../workflow/execution/active-run.ts';
+import type { RunRecord } from '../workflow/store/records.ts';
+import type { NewRun } from '../workflow/store/runs.ts';
+import type { RunStore } from '../workflow/store/store.ts';
+import type { Application } from './application.ts';
+import type { Properties } from './xml/configuration.ts';
+
+export type JobKind = 'workflow' | 'coordinator' | 'bundle';
+
+/** What the user asks for. */
+export interface Submission {
+  /** As given, before defaults and references. */
+  readonly properties: Readonly<Record<string, string>>;
+  /** The local directory that stands for HDFS, absolute. */
+  readonly root: string;
+  /** The absolute path of the module that runs other action types, and those types. */
+  readonly handlers?: { readonly module: string; readonly types: readonly string[] } | undefined;
+  /** Files as they were at submission, by local path. Absent until then. */
+  readonly sources?: Readonly<Record<string, string>> | undefined;
+  /** For a sub-workflow: how many workflows are above it, and the `<global>` configuration that they pass down. */
+  readonly depth?: number | undefined;
+  readonly inherited?: Readonly<Record<string, string>> | undefined;
+}
+
+export interface Job extends Submission {
+  readonly version: number;
+  /** How many times it has been rerun. */
+  readonly run: number;
+  /** When it was submitted or last rerun. */
+  readonly since: number;
+}
+
+export type Parent = Pick<NewRun, 'parentId' | 'parentNode'>;
+
+const FORMAT_VERSION = 1;
+const SECRET_NAME = /passw|secret|token|credential/i;
+
+/** For people to read. */
+export function shownProperties(properties: Properties): Record<string, string> {
+  return Object.fromEntries([...properties].map(([name, value]) => [name, SECRET_NAME.test(name) ? '***' : value]));
+}
+
+export function saveJob(store: RunStore, record: RunRecord, application: Application, run: number): void {
+  const job: Job = {
+    ...application.submission,
+    sources: application.sources,
+    version: FORMAT_VERSION,
+    run,
+    since: Date.now(),
+  };
+  store.documents(record).put('definition', job);
+}
+
+/** Adds a pending run, which `mr resume` can also start. */
+export function createJob(store: RunStore, application: Application, name: string, parent?: Parent): RunRecord {
+  return store.transaction(() => {
+    const params = shownProperties(application.properties);
+    const record = store.runs.create({
+      kind: application.kind,
+      name,
+      params,
+      ...(parent ?? { launch: currentLaunch() }),
+    });
+    saveJob(store, record, application, 0);
+    return record;
+  });
+}
+
+export function readJob(store: RunStore, record: RunRecord, kind: JobKind): Job {
+  if (record.kind !== kind) throw new MrError('MR_INPUT', `run ${record.id} is a ${record.kind}, not a ${kind}.`);
+  const job = store.documents(record).get<Job>('definition')!;
+  if (job.version > FORMAT_VERSION) {
+    throw new MrError('MR_STORE', `run ${record.id} was stored by a newer version of mr. Upgrade mr.`);
+  }
+  return job;
+}

@@ -1,0 +1,1 @@
+export type { ActionElement, ActionHandler, ActionHandlers, HandledAction } from './actions/handlers.ts';

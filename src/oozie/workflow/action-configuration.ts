@@ -1,0 +1,52 @@
+import type { Scope } from '../el/evaluate.ts';
+import { ActionError, LAUNCH_FAILED, textsOf } from '../actions/action.ts';
+import { Findings } from '../findings.ts';
+import { readSource } from '../properties.ts';
+import { type Properties, readConfiguration } from '../xml/configuration.ts';
+import { type Element, child, children, parseDocument } from '../xml/document.ts';
+import { evaluated, valueOf } from '../xml/expressions.ts';
+import type { WorkflowFacts } from './functions.ts';
+
+type WorkflowScope = Scope<WorkflowFacts>;
+
+/** Of a body that has been evaluated. */
+export function inlineConfiguration(body: Element): Properties {
+  return readConfiguration(child(body, 'configuration'), ({ text }) => text.trim());
+}
+
+/** The workflow's `<global>` configuration, on top of any that a parent passed down. */
+export function globalConfiguration(scope: WorkflowScope): Properties {
+  const { root, submission } = scope.context.application;
+  const own = readConfiguration(child(child(root, 'global'), 'configuration'), (part) => valueOf(part, scope));
+  return new Map([...Object.entries(submission.inherited ?? {}), ...own]);
+}
+
+function jobXml(uri: string, scope: WorkflowScope): Properties {
+  const source = readSource(scope.context.application.existing(uri).local);
+  if (!source) throw new ActionError(LAUNCH_FAILED, `the job-xml ${uri} is a directory`);
+  const findings = new Findings();
+  const root = parseDocument(source, findings);
+  findings.check();
+  return readConfiguration(evaluated(root!, scope));
+}
+
+/** An action's configuration, the weakest first. That order also settles between a property's old name and its new one. */
+export function actionConfiguration(body: Element, scope: WorkflowScope): Properties {
+  const { root, defaults } = scope.context.application;
+  const files = [
+    ...children(child(root, 'global'), 'job-xml').map((file) => valueOf(file, scope)),
+    ...textsOf(body, 'job-xml'),
+  ];
+  const layers = [
+    ...files.map((uri) => jobXml(uri, scope)),
+    defaults,
+    globalConfiguration(scope),
+    inlineConfiguration(body),
+  ];
+  const merged = new Map<string, string>();
+  for (const [name, value] of layers.flatMap((layer) => [...layer])) {
+    merged.delete(name);
+    merged.set(name, value);
+  }
+  return merged;
+}

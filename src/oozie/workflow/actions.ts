@@ -1,0 +1,169 @@
+// Runs one action node: its attempts, its retries and the result that it leaves.
+import { errorMessage } from '../../errors.ts';
+import type { ActiveRun } from '../../workflow/execution/active-run.ts';
+import { type Attempt, type ExecutionPolicy, executeNode } from '../../workflow/execution/execute-node.ts';
+import type { NodeRecord } from '../../workflow/store/records.ts';
+import { MINUTE_MS } from '../../workflow/triggers/calendar.ts';
+import { type Host, follow, hostFor } from '../../workflow/triggers/runs.ts';
+import type { Ending } from '../../workflow/triggers/trigger.ts';
+import { type ActionContext, ActionError, type ActionOutput, LAUNCH_FAILED, textOf } from '../actions/action.ts';
+import { runDistcp } from '../actions/distcp.ts';
+import { runFs } from '../actions/fs.ts';
+import { runHandler } from '../actions/handlers.ts';
+import { runJava } from '../actions/java.ts';
+import { runMapReduce } from '../actions/map-reduce.ts';
+import { runShell } from '../actions/shell.ts';
+import { childSubmission } from '../application.ts';
+import type { Scope } from '../el/evaluate.ts';
+import { ElError } from '../el/values.ts';
+import { DefinitionError } from '../findings.ts';
+import { type Job, type Submission, shownProperties } from '../job.ts';
+import { type Element, child } from '../xml/document.ts';
+import { blaming, evaluated, valueOf } from '../xml/expressions.ts';
+import { actionConfiguration, globalConfiguration, inlineConfiguration } from './action-configuration.ts';
+import { obtainChild } from './child.ts';
+import type { Node } from './definition.ts';
+import type { NodeResult, WorkflowFacts } from './functions.ts';
+import { isForHandler } from './load.ts';
+
+/** A workflow that is under way. */
+export interface Session {
+  readonly host: Host;
+  readonly run: ActiveRun;
+  readonly job: Job;
+  readonly scope: Scope<WorkflowFacts>;
+  /** Runs a stored workflow, such as a sub-workflow. */
+  readonly drive: (host: Host, id: string) => Promise<Ending>;
+  /** Stores that a node has been passed. */
+  pass(node: Node, result: Omit<NodeResult, 'order'>): void;
+}
+
+const RUNNERS: Readonly<Record<string, (context: ActionContext) => Promise<ActionOutput>>> = {
+  'map-reduce': runMapReduce,
+  shell: runShell,
+  java: runJava,
+  fs: runFs,
+  distcp: runDistcp,
+};
+
+const DEFAULT_RETRY_MINUTES = 10;
+const MAX_DEPTH = 50;
+const CHILD_FAILED = 'SUBWF001';
+
+function retryPolicy(
+  { element }: Node,
+  { scope }: Session,
+): Pick<ExecutionPolicy<never>, 'retries' | 'retryDelayMs' | 'backoff'> {
+  const read = (attribute: string, pattern: RegExp, expected: string): string | undefined =>
+    blaming(element, attribute, () => {
+      const text = valueOf(element, scope, attribute);
+      if (text && !pattern.test(text)) throw new ElError(`${attribute} must be ${expected}, not "${text}"`);
+      return text || undefined;
+    });
+  const policy = read('retry-policy', /^(periodic|exponential)$/i, 'periodic or exponential');
+  return {
+    retries: Number(read('retry-max', /^-?\d+$/, 'a whole number') ?? 0),
+    retryDelayMs:
+      Number(read('retry-interval', /^\d+(\.\d+)?$/, 'a number of minutes') ?? DEFAULT_RETRY_MINUTES) * MINUTE_MS,
+    backoff: policy?.toLowerCase() === 'exponential' ? 2 : 1,
+  };
+}
+
+/** An action's body for people to read: its children by name, a repeated one as a list. */
+function shownParams(body: Element): Record<string, unknown> {
+  const groups = new Map<string, unknown[]>();
+  for (const element of body.children) {
+    const { name, attributes, children, text } = element;
+    const inner = name === 'configuration' ? shownProperties(inlineConfiguration(body)) : shownParams(element);
+    const isPlain = children.length === 0 && Object.keys(attributes).length === 0;
+    if (!groups.has(name)) groups.set(name, []);
+    groups.get(name)!.push(isPlain ? text.trim() : { ...attributes, ...inner });
+  }
+  return Object.fromEntries([...groups].map(([name, values]) => [name, values.length > 1 ? values : values[0]]));
+}
+
+function subWorkflowSubmission(body: Element, { job, scope }: Session): Submission {
+  const { application } = scope.context;
+  const depth = (job.depth ?? 0) + 1;
+  if (depth > MAX_DEPTH) throw new ActionError(CHILD_FAILED, `sub-workflows are nested more than ${MAX_DEPTH} deep`);
+  const propagates = child(body, 'propagate-configuration') !== undefined;
+  const inherited = propagates ? globalConfiguration(scope) : [];
+  const properties = [
+    ...(propagates ? application.properties : []),
+    ...inherited,
+    ...inlineConfiguration(body),
+    ['user.name', application.files.user] as const,
+  ];
+  return {
+    ...childSubmission(job, 'workflow', textOf(body, 'app-path')!, properties),
+    depth,
+    inherited: Object.fromEntries(inherited),
+  };
+}
+
+/** Rejects with a DefinitionError if an expression fails, which no transition handles. */
+export async function runAction(node: Node, stored: NodeRecord, session: Session): Promise<void> {
+  const { run, scope, job } = session;
+  const [ok, error] = node.transitions.map(({ to }) => to) as [string, string];
+  const before = stored.attempts > 0 ? run.nodes.attempts(stored.id) : [];
+  const rerunFailed = stored.data !== null;
+  let earlier = rerunFailed || before.at(-1)?.state === 'interrupted' ? stored.childRunId : null;
+  let external: Pick<NodeResult, 'externalId' | 'externalStatus' | 'counters'> = {};
+
+  const runSubWorkflow = async (body: Element, { signal }: Attempt): Promise<undefined> => {
+    const request = { parent: run, nodeKey: node.name, earlier, rerunFailed };
+    earlier = null;
+    const id = obtainChild({
+      ...request,
+      submission: () => subWorkflowSubmission(body, session),
+      link: (childRunId) => run.nodes.update(stored.id, { childRunId, data: null }),
+    });
+    const ending = await follow(hostFor(session.host, run, node.name, signal), id, session.drive);
+    external = { externalId: id, externalStatus: ending.status };
+    if (ending.state === 'succeeded') return;
+    throw new ActionError(
+      CHILD_FAILED,
+      `sub-workflow ${id} ended ${ending.status}${ending.error ? `: ${ending.error}` : ''}`,
+    );
+  };
+
+  const attemptAction = async (attempt: Attempt): Promise<ActionOutput> => {
+    const body = evaluated(node.body!, scope);
+    run.nodes.update(stored.id, { params: shownParams(body) });
+    if (body.name === 'sub-workflow') return runSubWorkflow(body, attempt);
+    const { application } = scope.context;
+    const configuration = (): ReturnType<ActionContext['configuration']> => actionConfiguration(body, scope);
+    const accessed: ActionContext['accessed'] = (accesses) =>
+      run.store.lineage.recordAccesses(run.seq, stored.id, accesses);
+    const runner = isForHandler(node.body!) ? runHandler : RUNNERS[body.name]!;
+    external = { externalId: `${run.id}@${node.name}`, externalStatus: 'FAILED/KILLED' };
+    const output = await runner({
+      name: node.name,
+      jobId: run.id,
+      application,
+      body,
+      attempt,
+      configuration,
+      accessed,
+    });
+    external = { ...external, externalStatus: body.name === 'fs' ? 'OK' : 'SUCCEEDED' };
+    if (body.name === 'map-reduce') external = { ...external, counters: attempt.counters };
+    return output;
+  };
+
+  const policy = retryPolicy(node, session);
+  const spent = before.filter(({ state, startedAt }) => state === 'failed' && startedAt >= job.since).length;
+  const outcome = await executeNode(run, stored.id, attemptAction, {
+    ...policy,
+    retries: policy.retries! - spent,
+    retryDelayMs: policy.retryDelayMs! * policy.backoff! ** spent,
+    retryable: (thrown) => !(thrown instanceof DefinitionError),
+    onEnd(end) {
+      if (end.state === 'succeeded') session.pass(node, { ...external, transition: ok, output: end.value });
+      if (end.state !== 'failed' || end.error instanceof DefinitionError) return;
+      const code = end.error instanceof ActionError ? end.error.code : LAUNCH_FAILED;
+      session.pass(node, { ...external, transition: error, error: { code, message: errorMessage(end.error) } });
+    },
+  });
+  if (outcome.state === 'failed' && outcome.error instanceof DefinitionError) throw outcome.error;
+}

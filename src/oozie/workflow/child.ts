@@ -1,0 +1,34 @@
+// A workflow as the child of a sub-workflow action or of a coordinator's action.
+import type { ActiveRun } from '../../workflow/execution/active-run.ts';
+import { endingOf } from '../../workflow/triggers/runs.ts';
+import { Findings } from '../findings.ts';
+import type { Submission } from '../job.ts';
+import { loadWorkflow } from './load.ts';
+import { resubmitWorkflow, submitWorkflow } from './stored.ts';
+
+export interface ChildRequest {
+  readonly parent: ActiveRun;
+  readonly nodeKey: string;
+  /** The node's earlier child, which is carried on or, with `rerunFailed`, has its failed nodes run again. */
+  readonly earlier: string | null;
+  readonly rerunFailed: boolean;
+  submission(): Submission;
+  /** Called in the transaction that makes the child pending. */
+  link(id: string): void;
+}
+
+/** The id of the run that the node is to follow. */
+export function obtainChild(request: ChildRequest): string {
+  const { parent, earlier } = request;
+  const { store } = parent;
+  if (earlier !== null && !(request.rerunFailed && endingOf(store.runs.find(earlier)))) return earlier;
+  const findings = new Findings();
+  const workflow = loadWorkflow(request.submission(), findings);
+  findings.check();
+  return store.transaction(() => {
+    if (earlier !== null) resubmitWorkflow(store, earlier, workflow, 'succeeded');
+    const id = earlier ?? submitWorkflow(store, workflow, { parentId: parent.id, parentNode: request.nodeKey }).id;
+    request.link(id);
+    return id;
+  });
+}

@@ -1,0 +1,110 @@
+// The `wf:`, `fs:` and `hadoop:` functions.
+import type { Stats } from 'node:fs';
+import { childrenOf, statOf } from '../../hadoop/fs/filesystem.ts';
+import { glob } from '../../hadoop/fs/glob.ts';
+import type { Counters } from '../../workflow/store/records.ts';
+import type { Application } from '../application.ts';
+import { BASIC_FUNCTIONS, CONSTANTS, TASK_COUNTERS } from '../el/basic.ts';
+import type { Functions, Scope } from '../el/evaluate.ts';
+import { ElError, type Value, toText } from '../el/values.ts';
+
+/** What a node that has been passed leaves behind. It is the `data` of its node in the store. */
+export interface NodeResult {
+  /** The node that it went to. */
+  readonly transition: string;
+  /** Counts up as the job's nodes end. */
+  readonly order: number;
+  readonly error?: { readonly code: string; readonly message: string } | undefined;
+  readonly output?: Readonly<Record<string, string>> | undefined;
+  readonly counters?: Counters | undefined;
+  readonly externalId?: string | undefined;
+  readonly externalStatus?: string | undefined;
+}
+
+export interface WorkflowFacts {
+  readonly application: Application;
+  readonly id: string;
+  readonly name: string;
+  readonly run: number;
+  readonly results: ReadonlyMap<string, NodeResult>;
+}
+
+const BLOCK_BYTES = 128n * 1024n * 1024n;
+const FRAMEWORK_GROUP = 'Map-Reduce Framework';
+
+function about(read: (result: NodeResult) => string | undefined): (facts: WorkflowFacts, node: Value) => Value {
+  return ({ results }, node) => {
+    const result = results.get(toText(node));
+    return (result && read(result)) ?? null;
+  };
+}
+
+function lastErrorNode({ results }: WorkflowFacts): Value {
+  const failed = [...results].filter(([, { error }]) => error).sort(([, a], [, b]) => b.order - a.order);
+  return failed[0]?.[0] ?? null;
+}
+
+/** Hadoop prints its own counters as `Map input records`, and expressions know them as `MAP_INPUT_RECORDS`. */
+function counters({ results }: WorkflowFacts, node: Value): Value {
+  const stored = results.get(toText(node))?.counters;
+  if (!stored)
+    throw new ElError(`"${toText(node)}" is not a map-reduce action that has succeeded, so it has no counters`);
+  const group = (counts: Record<string, number>, rename = (name: string): string => name): Value =>
+    new Map(Object.entries(counts).map(([name, count]) => [rename(name), BigInt(count)]));
+  const framework = group(stored[FRAMEWORK_GROUP] ?? {}, (name) => name.toUpperCase().replaceAll(' ', '_'));
+  return new Map([
+    ...Object.entries(stored).map(([name, counts]) => [name, group(counts)] as const),
+    [TASK_COUNTERS, framework],
+    ['org.apache.hadoop.mapreduce.TaskCounter', framework],
+  ]);
+}
+
+function stat({ application }: WorkflowFacts, uri: Value): Stats | undefined {
+  return statOf(application.files.resolve(toText(uri)).local);
+}
+
+/** HDFS gives a directory no length. */
+const lengthOf = (stats: Stats | undefined): bigint => BigInt(stats?.isFile() ? stats.size : 0);
+
+function dirSize(facts: WorkflowFacts, uri: Value): Value {
+  if (!stat(facts, uri)?.isDirectory()) return -1n;
+  const entries = childrenOf(facts.application.files.resolve(toText(uri)));
+  return entries.reduce((sum, { local }) => sum + lengthOf(statOf(local)), 0n);
+}
+
+function needsCluster(name: string): never {
+  throw new ElError(`${name} needs a cluster`, { near: name });
+}
+
+export const WORKFLOW_FUNCTIONS: Functions<WorkflowFacts> = {
+  ...BASIC_FUNCTIONS,
+  'wf:id': ({ id }) => id,
+  'wf:name': ({ name }) => name,
+  'wf:appPath': ({ application }) => application.uri,
+  'wf:user': ({ application }) => application.files.user,
+  'wf:group': ({ application: { properties } }) =>
+    properties.get('oozie.job.acl') ?? properties.get('group.name') ?? null,
+  'wf:run': ({ run }) => BigInt(run),
+  'wf:conf': ({ application }, name) => application.properties.get(toText(name)) ?? null,
+  'wf:callback': ({ id }, state) => `mr:callback?id=${id}&status=${toText(state)}`,
+  'wf:lastErrorNode': lastErrorNode,
+  'wf:errorCode': about(({ error }) => error?.code),
+  'wf:errorMessage': about(({ error }) => error?.message),
+  'wf:transition': about(({ transition }) => transition),
+  'wf:actionExternalId': about(({ externalId }) => externalId),
+  'wf:actionExternalStatus': about(({ externalStatus }) => externalStatus),
+  'wf:actionTrackerUri': about(({ externalId }) => externalId && 'local'),
+  'wf:actionData': ({ results }, node) => new Map(Object.entries(results.get(toText(node))?.output ?? {})),
+  'fs:exists': ({ application }, pattern) => glob(application.files, toText(pattern)).length > 0,
+  'fs:isDir': (facts, uri) => stat(facts, uri)?.isDirectory() ?? false,
+  'fs:fileSize': (facts, uri) => (stat(facts, uri) ? lengthOf(stat(facts, uri)) : -1n),
+  'fs:blockSize': (facts, uri) => (stat(facts, uri) ? (stat(facts, uri)!.isFile() ? BLOCK_BYTES : 0n) : -1n),
+  'fs:dirSize': dirSize,
+  'hadoop:counters': counters,
+  'hadoop:conf': (_facts, _host, _name) => needsCluster('hadoop:conf'),
+  'hcat:exists': (_facts, _uri) => needsCluster('hcat:exists'),
+};
+
+export function workflowScope(context: WorkflowFacts): Scope<WorkflowFacts> {
+  return { functions: WORKFLOW_FUNCTIONS, constants: CONSTANTS, variables: context.application.properties, context };
+}

@@ -1,0 +1,136 @@
+// Reads a workflow application and finds all that is wrong with it.
+import { MrError } from '../../errors.ts';
+import { ACTION_TYPES } from '../actions/shapes.ts';
+import { Application, childSubmission } from '../application.ts';
+import type { Scope } from '../el/evaluate.ts';
+import { type Finding, Findings } from '../findings.ts';
+import type { Submission } from '../job.ts';
+import { didYouMean } from '../../workflow/nearest.ts';
+import { readConfiguration } from '../xml/configuration.ts';
+import { type Element, child } from '../xml/document.ts';
+import { checkExpression, checkExpressions, valueOf } from '../xml/expressions.ts';
+import { checkNamespace, checkShape } from '../xml/shape.ts';
+import { type Graph, type Node, readGraph } from './definition.ts';
+import { type WorkflowFacts, workflowScope } from './functions.ts';
+import { checkForks, checkTransitions } from './graph-rules.ts';
+
+export interface Workflow {
+  readonly application: Application;
+  readonly name: string;
+  readonly graph: Graph;
+}
+
+const JAVA_CLASS = /^(?:[a-z_]\w*\.){2,}[A-Z][\w$]*$/;
+const HADOOP_LIBRARY = /^org\.apache\.hadoop\.mapred\.lib\./;
+
+/** Why mr cannot run an action itself, and the element that shows it. */
+function obstacle(body: Element): { element: Element; why: string } | undefined {
+  if (!ACTION_TYPES.has(body.name)) return { element: body, why: 'which mr does not run' };
+  if (body.name !== 'map-reduce') return undefined;
+  const streaming = child(body, 'streaming');
+  const special = child(body, 'pipes') ?? child(body, 'config-class');
+  if (special) return { element: special, why: `with <${special.name}>, which needs Hadoop's JVM` };
+  if (!streaming) return { element: body, why: "without <streaming>, and Java mappers need Hadoop's JVM" };
+  const element = streaming.children.find(
+    ({ name, text }) =>
+      ['mapper', 'reducer'].includes(name) && JAVA_CLASS.test(text.trim()) && !HADOOP_LIBRARY.test(text.trim()),
+  );
+  return element && { element, why: `with the Java class ${element.text.trim()}, which needs Hadoop's JVM` };
+}
+
+/** Whether an action falls to the user's handler. */
+export function isForHandler(body: Element): boolean {
+  return obstacle(body) !== undefined;
+}
+
+function checkAction(
+  { name }: Node,
+  body: Element,
+  { root, submission }: Application,
+  isReachable: boolean,
+  findings: Findings,
+): void {
+  const { shape, versions } = ACTION_TYPES.get(body.name) ?? {};
+  if (shape) checkShape(body, shape, findings);
+  if (versions) checkNamespace(body, `${body.name}-action`, versions, findings);
+  else if (shape && body.namespace !== root.namespace) {
+    findings.error(body, `<${body.name}> is in the namespace "${body.namespace}"`, 'remove its xmlns');
+  }
+  const found = obstacle(body);
+  if (!found || !isReachable || submission.handlers?.types.includes(body.name)) return;
+  const misspelt = shape || body.namespace !== root.namespace ? undefined : didYouMean(body.name, ACTION_TYPES.keys());
+  findings.add({
+    severity: 'error',
+    cause: 'refusal',
+    place: found.element,
+    message: `node "${name}" is a ${body.name} action ${found.why}`,
+    hint:
+      (body.name.length > 3 && misspelt) ||
+      `rewrite it as a shell action, or give --handlers a module that runs "${body.name}"`,
+  });
+}
+
+/** Looks into a workflow that a job will start, if it can be found now. `seen` holds the paths looked into so far. */
+export function previewWorkflow(describe: () => Submission, findings: Findings, seen = new Set<string>()): void {
+  const own = new Findings();
+  try {
+    const submission = describe();
+    const uri = submission.properties['oozie.wf.application.path']!;
+    if (seen.has(uri) || seen.size > 1000) return;
+    loadWorkflow(submission, own, 'warning', seen.add(uri));
+  } catch (error) {
+    // Its path may depend on what happens in the run. If it is really at fault, its action will say so.
+    if (!(error instanceof MrError)) throw error;
+  }
+  findings.adopt(own);
+}
+
+function subWorkflowPreview(body: Element, scope: Scope<WorkflowFacts>): Submission {
+  const { properties, submission } = scope.context.application;
+  const read = (element: Element): string => new Findings().attempt(() => valueOf(element, scope)) ?? '?';
+  const inline = readConfiguration(child(body, 'configuration'), read);
+  const inherited = child(body, 'propagate-configuration')
+    ? [...properties, ['user.name', scope.context.application.files.user] as const]
+    : [];
+  return childSubmission(submission, 'workflow', read(child(body, 'app-path') ?? body), [...inherited, ...inline]);
+}
+
+/**
+ * `malformed` is the severity of an expression that cannot be evaluated. Oozie starts such a job, which fails only if
+ * it reaches that node.
+ */
+export function loadWorkflow(
+  submission: Submission,
+  findings: Findings,
+  malformed: Finding['severity'] = 'warning',
+  seen = new Set<string>(),
+): Workflow {
+  const application = new Application('workflow', submission, findings);
+  const { root, properties } = application;
+  const graph = readGraph(root, findings);
+  const { reachable, isSound } = checkTransitions(graph, findings);
+  if (isSound && properties.get('oozie.wf.validate.ForkJoin')?.toLowerCase() !== 'false')
+    checkForks(graph, reachable, findings);
+
+  const scope = workflowScope({ application, id: '', name: '', run: 0, results: new Map() });
+  const global = child(root, 'global');
+  if (global)
+    for (const part of global.children.filter(({ name }) => ['configuration', 'job-xml'].includes(name))) {
+      checkExpressions(part, scope, malformed, findings);
+    }
+  for (const node of graph.nodes.values()) {
+    const { element, body, kind } = node;
+    if (body) checkAction(node, body, application, reachable.has(node), findings);
+    if (!reachable.has(node)) continue;
+    if (kind === 'kill' || kind === 'decision')
+      for (const inner of element.children) checkExpressions(inner, scope, malformed, findings);
+    if (!body) continue;
+    checkExpressions(body, scope, malformed, findings);
+    for (const attribute of ['retry-max', 'retry-interval', 'retry-policy'])
+      checkExpression(element, attribute, scope, malformed, findings);
+    if (body.name === 'sub-workflow' && findings.hasProperties && !submission.sources) {
+      previewWorkflow(() => subWorkflowPreview(body, scope), findings, seen);
+    }
+  }
+  return { application, graph, name: findings.attempt(() => valueOf(root, scope, 'name')) ?? '' };
+}

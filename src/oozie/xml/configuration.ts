@@ -1,0 +1,27 @@
+import { type Element, child, children } from './document.ts';
+
+export type Properties = ReadonlyMap<string, string>;
+
+/** The properties of a `<configuration>`, each name and value read by `read`. One with an empty value is dropped. */
+export function readConfiguration(
+  configuration: Element | undefined,
+  read: (element: Element) => string = ({ text }) => text,
+): Map<string, string> {
+  const properties = new Map<string, string>();
+  for (const property of children(configuration, 'property')) {
+    const [name, value] = [child(property, 'name'), child(property, 'value')].map((part) => part && read(part));
+    if (name?.trim() && value) properties.set(name.trim(), value);
+  }
+  return properties;
+}
+
+function escape(text: string): string {
+  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('\r', '&#13;');
+}
+
+export function configurationXml(properties: Iterable<readonly [string, string]>): string {
+  const items = [...properties].map(
+    ([name, value]) => `<property><name>${escape(name)}</name><value>${escape(value)}</value></property>`,
+  );
+  return `<configuration>${items.join('')}</configuration>`;
+}

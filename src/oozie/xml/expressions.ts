@@ -1,0 +1,81 @@
+// Expressions where they are written. Text is evaluated after parsing, so a value can never become markup.
+import { MrError } from '../../errors.ts';
+import { type Scope, UndefinedVariable, type Vocabulary, findProblems, render } from '../el/evaluate.ts';
+import { ElError } from '../el/values.ts';
+import { DefinitionError, type Finding, type Findings, type Place } from '../findings.ts';
+import { type Element, attributePlace, descendants, placeOf } from './document.ts';
+import { isSla } from './shape.ts';
+
+function written(element: Element, attribute: string | undefined): string {
+  return attribute === undefined ? element.text : (element.attributes[attribute] ?? '');
+}
+
+function placeOfProblem(element: Element, attribute: string | undefined, problem?: ElError): Place {
+  const start = attribute === undefined ? element : attributePlace(element, attribute);
+  const opening = placeOf(element, '${', start.offset);
+  const place = placeOf(element, problem?.near, opening.offset);
+  return place === element ? start : place;
+}
+
+/** Runs `work`, and blames what it finds wrong on an element's text or on one of its attributes. */
+export function blaming<T>(element: Element, attribute: string | undefined, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof ElError) {
+      const cause = error instanceof UndefinedVariable ? 'properties' : undefined;
+      throw new DefinitionError(placeOfProblem(element, attribute, error), error.message, error.hint, cause);
+    }
+    if (!(error instanceof MrError) || error instanceof DefinitionError) throw error;
+    throw new DefinitionError(placeOfProblem(element, attribute), error.message);
+  }
+}
+
+/** The evaluated, trimmed text of an element or of one of its attributes. */
+export function valueOf<Context>(element: Element, scope: Scope<Context>, attribute?: string): string {
+  return blaming(element, attribute, () => render(written(element, attribute), scope)).trim();
+}
+
+/** A copy of an element with every text and attribute evaluated, and not trimmed. */
+export function evaluated<Context>(element: Element, scope: Scope<Context>): Element {
+  const value = (attribute?: string): string =>
+    blaming(element, attribute, () => render(written(element, attribute), scope));
+  return {
+    ...element,
+    text: value(),
+    attributes: Object.fromEntries(Object.keys(element.attributes).map((name) => [name, value(name)])),
+    children: element.children.filter((inner) => !isSla(inner)).map((inner) => evaluated(inner, scope)),
+  };
+}
+
+/** Checks the expressions in an element's text or in one of its attributes. An undefined variable is only a warning. */
+export function checkExpression(
+  element: Element,
+  attribute: string | undefined,
+  vocabulary: Vocabulary,
+  severity: Finding['severity'],
+  findings: Findings,
+): void {
+  for (const problem of findProblems(written(element, attribute), vocabulary)) {
+    const { message, hint } = problem;
+    const place = placeOfProblem(element, attribute, problem);
+    if (problem instanceof UndefinedVariable)
+      findings.add({ severity: 'warning', place, message, hint, cause: 'properties' });
+    else findings.add({ severity, place, message, hint });
+  }
+}
+
+/** Checks every expression in and under `root`. */
+export function checkExpressions(
+  root: Element,
+  vocabulary: Vocabulary,
+  severity: Finding['severity'],
+  findings: Findings,
+): void {
+  for (const element of descendants(root)) {
+    if (isSla(element)) continue;
+    for (const attribute of [undefined, ...Object.keys(element.attributes)]) {
+      checkExpression(element, attribute, vocabulary, severity, findings);
+    }
+  }
+}

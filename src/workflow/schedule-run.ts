@@ -1,0 +1,134 @@
+// A TypeScript schedule as a stored run. Each of its actions starts a run of tasks.
+import path from 'node:path';
+import { MrError, UsageError } from '../errors.ts';
+import { BuildError, build, settingsOf } from './build.ts';
+import { type ActiveRun, currentLaunch } from './execution/active-run.ts';
+import { loadModule } from './load-module.ts';
+import { suggest } from './nearest.ts';
+import { Schedule } from './schedule.ts';
+import { problems } from './scheduler/summary.ts';
+import type { RunRecord } from './store/records.ts';
+import type { RunStore } from './store/store.ts';
+import { TARGETS, type Target } from './targets/target.ts';
+import { type Leaves, flatten } from './tasks/shapes.ts';
+import { TASKS, type Task } from './tasks/task.ts';
+import { type Host, endingFor, endingOf, own, runTrigger } from './triggers/runs.ts';
+import type { Ending, Trigger } from './triggers/trigger.ts';
+
+/** The run's `definition` document. The module is loaded afresh by each process that takes the run. */
+interface Definition {
+  readonly version: number;
+  readonly module: string;
+  readonly exportName: string;
+  /** Relative targets start here. */
+  readonly cwd: string;
+  /** Files of parameters, the strongest first. */
+  readonly config: readonly string[];
+}
+
+const FORMAT_VERSION = 1;
+
+const AWAITED: Leaves<Target | Task> = {
+  is: (value) => TASKS.is(value) || TARGETS.is(value),
+  expected: "a target such as file('in.txt'), or a task",
+};
+
+/** With no name, the default or only export that is a schedule. */
+export async function loadSchedule(module: string, name?: string): Promise<{ exportName: string; schedule: Schedule }> {
+  const exported = new Map(
+    Object.entries(await loadModule(module)).filter(
+      (entry): entry is [string, Schedule] => entry[1] instanceof Schedule,
+    ),
+  );
+  const names = [...exported.keys()];
+  if (names.length === 0)
+    throw new UsageError(`${module} exports no schedule. Write \`export default schedule({ … })\`.`);
+  const exportName = name ?? (names.length === 1 ? names[0]! : 'default');
+  const schedule = exported.get(exportName);
+  if (schedule) return { exportName, schedule };
+  if (name === undefined) throw new UsageError(`name one of the schedules of ${module} after it: ${names.join(', ')}.`);
+  throw new UsageError(`${module} exports no schedule "${name}". ${suggest(name, names)}`);
+}
+
+/** Adds a pending run, which `mr resume` can also start. */
+export async function submitSchedule(
+  store: RunStore,
+  file: string,
+  name?: string,
+  configFiles: readonly string[] = [],
+): Promise<RunRecord> {
+  const { exportName, schedule } = await loadSchedule(file, name);
+  const [module, config] = [path.resolve(file), configFiles.map((one) => path.resolve(one))];
+  // A bad file of parameters is refused now, and not at each action.
+  settingsOf({ config });
+  return store.transaction(() => {
+    const record = store.runs.create({
+      kind: 'schedule',
+      name: schedule.name ?? (exportName === 'default' ? path.parse(module).name : exportName),
+      params: { module },
+      launch: currentLaunch(),
+    });
+    const definition: Definition = { version: FORMAT_VERSION, module, exportName, cwd: process.cwd(), config };
+    store.documents(record).put('definition', definition);
+    return record;
+  });
+}
+
+function scheduleTrigger(
+  run: ActiveRun,
+  { name, createdAt }: RunRecord,
+  schedule: Schedule,
+  { config }: Definition,
+): Trigger {
+  const { store } = run;
+  const settings = settingsOf({ config });
+  const targetsOf = (item: Target | Task): Target[] => {
+    if (!TASKS.is(item)) return [item];
+    const targets = flatten(item.definition.output?.(settings.paramsOf(item)), TARGETS);
+    if (targets.length === 0)
+      throw new MrError('MR_TASK', `waitFor names ${item.definition.name}, which has no output to wait for`);
+    return targets;
+  };
+  return {
+    name,
+    end: schedule.end,
+    controls: schedule.controls,
+    times: (end) => schedule.times(createdAt, end),
+    async check({ nominalTime }) {
+      const missing: string[] = [];
+      for (const target of flatten(await schedule.waitFor(schedule.tick(nominalTime)), AWAITED).flatMap(targetsOf)) {
+        if (!(await target.exists())) missing.push(target.uri);
+      }
+      return missing.length > 0 ? { ready: false, missing } : { ready: true, uris: {} };
+    },
+    async launch({ number, nominalTime, childRunId }, link) {
+      // Tasks keep their progress in their outputs, so a run that was cut short is finished by a new one.
+      const earlier = childRunId === null ? undefined : endingOf(store.runs.find(childRunId));
+      if (earlier) return earlier;
+      const tasks = (await schedule.task(schedule.tick(nominalTime))) as Task[] | undefined;
+      if (tasks === undefined)
+        throw new MrError('MR_TASK', '"task" returned nothing; return a task, or null to do nothing');
+      const record = { parentId: run.id, parentNode: String(number) };
+      try {
+        if (flatten(tasks, TASKS).length > 0) {
+          await build(tasks, { config, store, signal: run.signal, parent: run, quiet: true, record, onStart: link });
+        }
+        return endingFor('succeeded');
+      } catch (error) {
+        if (!(error instanceof BuildError)) throw error;
+        return endingFor(error.result.state, problems(error.result.tasks)[0]);
+      }
+    },
+  };
+}
+
+/** Runs a stored schedule from wherever it stands. The process moves to the directory where it was submitted. */
+export async function driveSchedule(host: Host, id: string): Promise<Ending> {
+  const record = host.store.runs.find(id);
+  const definition = host.store.documents(record).get<Definition>('definition')!;
+  if (definition.version > FORMAT_VERSION)
+    throw new MrError('MR_STORE', `run ${id} was stored by a newer version of mr. Upgrade mr.`);
+  process.chdir(definition.cwd);
+  const { schedule } = await loadSchedule(definition.module, definition.exportName);
+  return own(host, id, (run) => runTrigger(run, scheduleTrigger(run, record, schedule, definition)));
+}

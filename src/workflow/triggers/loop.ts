@@ -1,0 +1,226 @@
+// Creates a trigger's actions as their times come, waits for their data and starts them. Every step is stored before
+// it has an effect, so a loop that takes over after a crash neither misses a time nor repeats one.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { errorMessage } from '../../errors.ts';
+import type { ActiveRun } from '../execution/active-run.ts';
+import { sleep } from '../execution/time.ts';
+import type { NodeChanges } from '../store/nodes.ts';
+import { MINUTE_MS, formatTime } from './calendar.ts';
+import { ACTION_STATES, type Checkpoint, UNFINISHED, toAction } from './ledger.ts';
+import type { Action, Trigger } from './trigger.ts';
+
+const POLL_MS = 500;
+/** Looking for data takes at most about this share of the time, however much there is to look for. */
+const LOOKING_SHARE = 0.2;
+/** Oldest first, there is no point in creating more of a long backfill than this ahead of its running. */
+const MAX_READY = 1000;
+const MISSING_KEPT = 100;
+
+interface Occurrence {
+  readonly time: number;
+  readonly nextTime: number | undefined;
+}
+
+/** The nominal times later than `after`. The last one's successor counts only if it falls exactly on the end. */
+function* occurrences(trigger: Trigger, after: number): Generator<Occurrence, undefined> {
+  const ahead = trigger.times(trigger.end + 1)[Symbol.iterator]();
+  ahead.next();
+  for (const time of trigger.times(trigger.end)) {
+    const nextTime = ahead.next().value as number | undefined;
+    if (time > after) yield { time, nextTime };
+  }
+}
+
+export class TriggerLoop {
+  readonly #run: ActiveRun;
+  readonly #trigger: Trigger;
+  readonly #running = new Set<Promise<void>>();
+  #waiting: Action[] = [];
+  /** Ascending by number. */
+  #ready: Action[] = [];
+  #created = 0;
+  #upcoming: Iterator<Occurrence, undefined> | undefined;
+  #next: Occurrence | undefined;
+  #wake = new AbortController();
+  #fault: { error: unknown } | undefined;
+
+  /** With `reopenedOnly` it runs just the actions that were handed back, and creates none. */
+  constructor(run: ActiveRun, trigger: Trigger, { reopenedOnly = false } = {}) {
+    this.#run = run;
+    this.#trigger = trigger;
+    if (reopenedOnly) return;
+    const { closed } = run.store.transaction(() => {
+      for (const node of run.nodes.list({ states: UNFINISHED })) {
+        const action = toAction(node);
+        if (node.state === 'waiting') this.#waiting.push(action);
+        else this.#ready.push(action);
+      }
+      return this.#takeCheckpoint();
+    });
+    if (closed) return;
+    this.#created = run.nodes.counts().reduce((sum, { count }) => sum + count, 0);
+    this.#upcoming = occurrences(trigger, run.nodes.get(String(this.#created))?.scheduledAt ?? -Infinity);
+    this.#next = this.#upcoming.next().value;
+  }
+
+  /**
+   * Goes on until every action has ended or the run is stopped. Then it calls `finish` in a transaction, so that no
+   * action can be handed back unseen in between.
+   */
+  async run<T>(finish: () => T): Promise<T> {
+    const run = this.#run;
+    const wake = (): void => this.#wake.abort();
+    run.signal.addEventListener('abort', wake);
+    let announced: number | undefined;
+    while (!run.stopped) {
+      this.#wake = new AbortController();
+      const began = Date.now();
+      this.#takeReopened();
+      await this.#advance();
+      if (this.#next && this.#next.time > Date.now() && this.#next.time !== announced) {
+        announced = this.#next.time;
+        run.log(`The next action is due at ${formatTime(announced)}.`);
+      }
+      const ended = this.#isIdle() && run.store.transaction(() => this.#takeReopened() === 0 && { result: finish() });
+      if (ended) return ended.result;
+      await sleep(Math.max(POLL_MS, (Date.now() - began) / LOOKING_SHARE), this.#wake.signal);
+      await run.whenResumed();
+    }
+    await Promise.all(this.#running);
+    if (this.#fault) throw this.#fault.error;
+    return run.store.transaction(() => {
+      if (run.stopped === 'killed')
+        for (const action of [...this.#waiting, ...this.#ready]) this.#mark(action, 'KILLED');
+      return finish();
+    });
+  }
+
+  #isIdle(): boolean {
+    return !this.#run.stopped && !this.#next && this.#waiting.length + this.#ready.length + this.#running.size === 0;
+  }
+
+  #takeCheckpoint(): Checkpoint {
+    const { documents, store } = this.#run;
+    const read = (): Checkpoint => documents.get<Checkpoint>('checkpoint') ?? {};
+    if (!read().reopened?.length) return read();
+    return store.transaction(() => {
+      const checkpoint = read();
+      documents.put('checkpoint', { ...checkpoint, reopened: [] });
+      return checkpoint;
+    });
+  }
+
+  #takeReopened(): number {
+    const { reopened = [] } = this.#takeCheckpoint();
+    for (const nodeId of reopened) this.#waiting.push(toAction(this.#run.nodes.get(nodeId)!));
+    return reopened.length;
+  }
+
+  async #advance(): Promise<void> {
+    const { order, throttle, concurrency } = this.#trigger.controls;
+    const run = this.#run;
+    for (const action of this.#waiting.splice(0)) await this.#examine(action);
+    while (this.#next && this.#next.time <= Date.now() && !run.stopped && !run.suspended) {
+      if (this.#waiting.length >= throttle || (order !== 'LIFO' && this.#ready.length >= MAX_READY)) break;
+      await this.#examine(this.#create(this.#next));
+      await nextTurn();
+    }
+    if (order === 'LAST_ONLY' || order === 'NONE')
+      this.#ready = this.#ready.filter((action) => !this.#skipIfLate(action));
+    while (this.#ready.length > 0 && this.#running.size < concurrency && !run.stopped && !run.suspended) {
+      const work = this.#launch(this.#takeReady())
+        .catch((error: unknown) => {
+          this.#fault ??= { error };
+          run.stop('interrupted');
+        })
+        .finally(() => {
+          this.#running.delete(work);
+          this.#wake.abort();
+        });
+      this.#running.add(work);
+    }
+  }
+
+  #takeReady(): Action {
+    return (this.#trigger.controls.order === 'LIFO' ? this.#ready.pop() : this.#ready.shift())!;
+  }
+
+  #create({ time, nextTime }: Occurrence): Action {
+    const number = ++this.#created;
+    const data = { createdAt: Date.now(), nextTime };
+    const nodeId = this.#run.nodes.add({
+      key: String(number),
+      name: this.#trigger.name,
+      kind: 'action',
+      state: 'waiting',
+      status: 'WAITING',
+      params: { nominalTime: formatTime(time) },
+      scheduledAt: time,
+      data,
+    });
+    this.#next = this.#upcoming!.next().value;
+    return { number, nominalTime: time, nodeId, data, childRunId: null };
+  }
+
+  #mark(action: Action, status: keyof typeof ACTION_STATES, changes: NodeChanges = {}): void {
+    const state = ACTION_STATES[status];
+    const endedAt = UNFINISHED.includes(state) ? null : Date.now();
+    const detail = changes.error ?? changes.reason;
+    this.#run.store.transaction(() => {
+      this.#run.nodes.update(action.nodeId, { state, status, endedAt, reason: null, data: action.data, ...changes });
+      if (status === 'READY') return;
+      const message = `Action ${action.number} (${formatTime(action.nominalTime)}) ${status}`;
+      this.#run.log(detail ? `${message}: ${detail}` : message, action.nodeId);
+    });
+  }
+
+  #skipIfLate(action: Action): boolean {
+    const { order } = this.#trigger.controls;
+    const { nextTime = Infinity, rerun } = action.data;
+    const deadline = order === 'LAST_ONLY' ? nextTime : order === 'NONE' ? action.nominalTime + MINUTE_MS : Infinity;
+    if (rerun || action.childRunId || Date.now() <= deadline) return false;
+    this.#mark(action, 'SKIPPED', { reason: order === 'NONE' ? 'it is over a minute late' : 'a later action is due' });
+    return true;
+  }
+
+  /** Takes a WAITING action on to the next state, or puts it back. */
+  async #examine(action: Action): Promise<void> {
+    if (this.#skipIfLate(action)) return;
+    const waitedMs = Date.now() - Math.max(action.nominalTime, action.data.createdAt);
+    let readiness;
+    try {
+      readiness = await this.#trigger.check(action, waitedMs);
+    } catch (error) {
+      return this.#mark(action, 'FAILED', { error: errorMessage(error) });
+    }
+    if (readiness.ready) {
+      action.data = { ...action.data, uris: readiness.uris, missing: undefined, missingCount: undefined };
+      this.#mark(action, 'READY');
+      this.#ready.splice(this.#ready.findLastIndex(({ number }) => number < action.number) + 1, 0, action);
+      return;
+    }
+    const [missing, missingCount] = [readiness.missing.slice(0, MISSING_KEPT), readiness.missing.length];
+    const isNews = missingCount !== action.data.missingCount || String(missing) !== String(action.data.missing);
+    const reason = `lacks ${missing.slice(0, 3).join(', ')}${missingCount > 3 ? ` and ${missingCount - 3} more` : ''}`;
+    action.data = { ...action.data, missing, missingCount };
+    if (waitedMs >= this.#trigger.controls.timeoutMs) return this.#mark(action, 'TIMEDOUT', { reason });
+    if (isNews) this.#mark(action, 'WAITING', { reason });
+    this.#waiting.push(action);
+  }
+
+  async #launch(action: Action): Promise<void> {
+    const { nodes } = this.#run;
+    this.#mark(action, 'RUNNING', { startedAt: Date.now() });
+    const link = (childRunId: string): void => {
+      // From here on a crash must lead to carrying on with that run, not to another rerun of it.
+      action.data = { ...action.data, rerun: action.data.rerun && 'all' };
+      action.childRunId = childRunId;
+      nodes.update(action.nodeId, { childRunId, data: action.data });
+    };
+    const { state, error } = await this.#trigger
+      .launch(action, link)
+      .catch((thrown: unknown) => ({ state: this.#run.stopped ?? ('failed' as const), error: errorMessage(thrown) }));
+    if (state === 'interrupted') nodes.update(action.nodeId, { state, status: null });
+    else this.#mark(action, state.toUpperCase() as Uppercase<typeof state>, { error: error ?? null });
+  }
+}
