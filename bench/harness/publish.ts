@@ -22,10 +22,10 @@ function loadResults(file: string): CaseResult[] {
   return cases;
 }
 
-/** Rewrites what stands between `<!-- bench:SUITE -->` and `<!-- /bench:SUITE -->` on any page of the docs. */
+/** Rewrites what stands between `<!-- bench:SUITE -->` and `<!-- /bench:SUITE -->` on any page in docs/. */
 function fillDocs(suite: string, markdown: string): void {
   const section = new RegExp(`(<!-- bench:${suite} -->)[^]*?(<!-- /bench:${suite} -->)`);
-  for (const name of fs.readdirSync(DOCS, { recursive: true, encoding: 'utf8' }).filter((f) => f.endsWith('.md'))) {
+  for (const name of fs.readdirSync(DOCS).filter((f) => f.endsWith('.md'))) {
     const page = fs.readFileSync(path.join(DOCS, name), 'utf8');
     const filled = page.replace(section, (_, open: string, close: string) => `${open}\n\n${markdown}\n\n${close}`);
     if (filled !== page) fs.writeFileSync(path.join(DOCS, name), filled);
@@ -39,7 +39,9 @@ export function publish(suite: string, caseNames: string[], fresh: CaseResult[])
   const results = caseNames.flatMap((name) => known.find((result) => result.name === name) ?? []);
   saveResults(file, results);
   fs.mkdirSync(DOCS, { recursive: true });
-  fillDocs(suite, renderSuite(results));
   const charted = results.filter((result) => result.charted);
-  if (charted.length > 0) fs.writeFileSync(path.join(DOCS, `bench-${suite}.svg`), renderChart(charted));
+  const chart = `bench-${suite}.svg`;
+  if (charted.length > 0) fs.writeFileSync(path.join(DOCS, chart), renderChart(charted));
+  const image = charted.length > 0 ? `![Wall times from the tables below](${chart})\n\n` : '';
+  fillDocs(suite, image + renderSuite(results));
 }
