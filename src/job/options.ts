@@ -6,10 +6,15 @@ import { UsageError, errorMessage } from '../errors.ts';
 import { FORMAT_NAMES, type FileFormat, type FormatName } from '../input-split/formats.ts';
 import type { Params } from '../task/operators.ts';
 import type { JobEvent } from './events.ts';
-import { type Paths, pathList } from './sources.ts';
+import { type Paths, pathList, refuseUrl } from './sources.ts';
 
 /** Bytes, or text such as `256M`. */
 export type Size = number | string;
+
+/** Other hosts on which to run the tasks. Plain data, as `spark()` returns it. */
+export interface RunnerChoice {
+  readonly name: 'spark';
+}
 
 export interface CollectOptions {
   /** What sources without a path of their own read. */
@@ -20,6 +25,8 @@ export interface CollectOptions {
   readonly reducers?: number;
   /** Threads; by default one for each core. 0 runs the job in the calling thread. */
   readonly workers?: number;
+  /** By default tasks run on this machine. */
+  readonly runner?: RunnerChoice;
   /** For the whole job's buffers. */
   readonly memory?: Size;
   readonly splitSize?: Size;
@@ -55,6 +62,7 @@ export interface Settings {
   readonly params: Params;
   readonly reducers: number | undefined;
   readonly workers: number;
+  readonly runner: RunnerChoice | undefined;
   readonly taskMemoryBytes: number;
   readonly splitBytes: number | undefined;
   readonly maxRecordBytes: number;
@@ -73,6 +81,7 @@ const KNOWN_OPTIONS: Record<keyof RunOptions, true> = {
   params: true,
   reducers: true,
   workers: true,
+  runner: true,
   memory: true,
   splitSize: true,
   maxRecordSize: true,
@@ -132,7 +141,18 @@ function formatName(name: string, value: string = 'text'): FormatName {
 }
 
 function directory(name: string, value: unknown): string {
+  refuseUrl(value);
   return typeof value === 'string' && value !== '' ? path.resolve(value) : refuse(name, 'a path', value);
+}
+
+function runnerChoice(value: RunnerChoice | undefined): RunnerChoice | undefined {
+  return value === undefined || value?.name === 'spark' ? value : refuse('runner', 'made by spark({ master })', value);
+}
+
+/** Other hosts must see the scratch files, and what they are sure to see is the output's directory. */
+export function defaultTmpDir({ runner, output }: RunOptions): string {
+  if (!runner) return os.tmpdir();
+  return output === undefined ? process.cwd() : path.dirname(path.resolve(output));
 }
 
 function plainParams(params: Params): Params {
@@ -161,10 +181,11 @@ export function resolveOptions(options: RunOptions): Settings {
     params: plainParams(options.params ?? {}),
     reducers: wholeNumber('reducers', options.reducers, 0, MAX_REDUCERS),
     workers,
+    runner: runnerChoice(options.runner),
     taskMemoryBytes: Math.min(MAX_TASK_MEMORY, Math.max(MIN_TASK_MEMORY, Math.floor(memory / slots))),
     splitBytes: parseSize('splitSize', options.splitSize),
     maxRecordBytes: parseSize('maxRecordSize', options.maxRecordSize, MAX_RECORD_BYTES) ?? DEFAULT_RECORD_BYTES,
-    tmpDir: directory('tmpDir', options.tmpDir ?? os.tmpdir()),
+    tmpDir: directory('tmpDir', options.tmpDir ?? defaultTmpDir(options)),
     compressScratch: options.compressScratch,
     format: { name: formatName('format', options.format), encoding: options.encoding },
     outputFormat: formatName('outputFormat', options.outputFormat),

@@ -64,14 +64,18 @@ export function readerBytes({ largestBlock }: RunSlice): number {
   return Math.ceil(needed / step) * step;
 }
 
-/** Of a whole run with one partition, the blocks that may hold keys in the range. */
-export function narrowSlice(run: RunSlice, { from, to }: KeyRange): RunSlice {
+/** `run` is a whole run with one partition. */
+export function readIndex(run: RunSlice): IndexEntry[] {
   const header = headerAt(run.path, run.end);
   checkLengths(header, MAX_INDEX_BYTES, run.path);
   const bytes = Buffer.allocUnsafe(header.rawBytes);
   readExactly(run.path, run.end + BLOCK_HEADER_BYTES, bytes.subarray(0, header.storedBytes));
   unseal(header, bytes, run.path);
-  const index = JSON.parse(bytes.toString()) as IndexEntry[];
+  return JSON.parse(bytes.toString()) as IndexEntry[];
+}
+
+/** Of a whole run with one partition, the blocks that may hold keys in the range. */
+export function narrowSlice(run: RunSlice, { from, to }: KeyRange, index: IndexEntry[] = readIndex(run)): RunSlice {
   // The bounds are no longer than the index's keys, so a cut key compares with them as the whole key would.
   const first = from === undefined ? undefined : index.findLast(([key]) => key < from);
   const beyond = to === undefined ? undefined : index.find(([key]) => key >= to);

@@ -14,11 +14,16 @@ const ENGINE_ENTRIES: Readonly<Record<string, string>> = {
 };
 const RESOLVING = Symbol('resolving');
 
+/** How a bundle names a file that is left outside it. */
+export type Refer = (file: string, isRequired: boolean) => string;
+
+const absolutely: Refer = (file, isRequired) => (isRequired ? file : pathToFileURL(file).href);
+
 /**
  * Packages stay where they are installed, and so keep their native add-ons and data files. `mr-engine` is always the
  * one that is running, so a job needs no installation of its own.
  */
-const keepPackagesOutside: Plugin = {
+const keepPackagesOutside = (refer: Refer): Plugin => ({
   name: 'packages',
   setup(build) {
     build.onResolve(
@@ -26,7 +31,7 @@ const keepPackagesOutside: Plugin = {
       async ({ path: specifier, kind, importer, resolveDir, pluginData }) => {
         if (pluginData === RESOLVING || kind === 'entry-point' || isBuiltin(specifier)) return undefined;
         const outside = (file: string): { path: string; external: true } => ({
-          path: kind === 'require-call' ? file : pathToFileURL(file).href,
+          path: refer(file, kind === 'require-call'),
           external: true,
         });
         if (Object.hasOwn(ENGINE_ENTRIES, specifier))
@@ -38,7 +43,7 @@ const keepPackagesOutside: Plugin = {
       },
     );
   },
-};
+});
 
 /** Each file goes on knowing where it lies. */
 const keepLocations: Plugin = {
@@ -69,8 +74,12 @@ const keepLocations: Plugin = {
 
 let activeBuilds = 0;
 
-/** One JavaScript module with all of a job's own files in it. It can be loaded from any directory. */
-export async function bundleJob(file: string): Promise<string> {
+/**
+ * One JavaScript module with all of a job's own files in it. It can be loaded from any directory, or with `refer`
+ * from beside a copy of `file`.
+ */
+export async function bundleJob(file: string, refer?: Refer): Promise<string> {
+  const location = refer ? 'import.meta.url' : JSON.stringify(file);
   activeBuilds++;
   try {
     const { outputFiles } = await esbuild.build({
@@ -86,8 +95,8 @@ export async function bundleJob(file: string): Promise<string> {
       conditions: [],
       sourcemap: 'inline',
       logLevel: 'silent',
-      banner: { js: `var require = process.getBuiltinModule('module').createRequire(${JSON.stringify(file)});` },
-      plugins: [keepPackagesOutside, keepLocations],
+      banner: { js: `var require = process.getBuiltinModule('module').createRequire(${location});` },
+      plugins: [keepPackagesOutside(refer ?? absolutely), keepLocations],
     });
     return outputFiles[0]!.text;
   } catch (error) {

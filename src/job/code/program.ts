@@ -15,7 +15,12 @@ export type JobCode =
 /** What there is to run. */
 export type Program =
   /** Without `code`, the description's functions are sent as source. */
-  | { readonly description: JobDescription; readonly code?: JobCode }
+  | {
+      readonly description: JobDescription;
+      readonly code?: JobCode;
+      /** Absolute paths in a factory's argument that another host may lack. */
+      readonly files?: readonly string[];
+    }
   /** The path of a user's job module, which is bundled first. */
   | { readonly module: string };
 

@@ -18,6 +18,7 @@ import { Inputs } from './inputs.ts';
 import { LocalRunner } from './local-runner.ts';
 import { leafWork } from './plan-tasks.ts';
 import { type StepsResult, runSteps } from './run-steps.ts';
+import { type Runner, loadRunner } from './runner.ts';
 
 function leavesOf(steps: readonly PlannedStep[]): LeafSource[] {
   return steps.flatMap(({ inputs }) => inputs.flatMap(({ source }) => (source.kind === 'step' ? [] : [source])));
@@ -38,7 +39,7 @@ export class Execution {
   private readonly program: Program;
   private readonly options: RunOptions;
   private readonly controller = new AbortController();
-  private readonly runner: LocalRunner;
+  private runner: Runner;
   private readonly startedMs = performance.now();
   private workspace: Workspace | undefined;
   private customOutput: CustomOutput | undefined;
@@ -123,7 +124,9 @@ export class Execution {
   };
 
   private async runChecked(target: 'records' | 'output'): Promise<StepsResult> {
-    const { settings, signal, runner, program, report } = this;
+    const { settings, signal, program, report } = this;
+    if (settings.runner) this.runner = await loadRunner(settings.runner, settings.workers);
+    const { runner } = this;
     const { output } = settings;
     signal.throwIfAborted();
     if (output !== undefined) {
@@ -131,11 +134,10 @@ export class Execution {
       checkOutput(output, settings.overwrite);
     }
     const workspace = (this.workspace = await Workspace.open(settings));
-    if ('module' in program || planSteps(program.description, settings).some(runsFunctions)) runner.warmUp();
+    if ('module' in program || planSteps(program.description, settings).some(runsFunctions)) runner.warmUp?.();
     const loaded = await loadProgram(program, workspace.scratchDir, settings.workers > 0);
     const { description } = loaded;
     const steps = planSteps(description, settings);
-    runner.description = description;
     this.customOutput = description.output;
 
     const inputs = await this.findInputs([...leavesOf(steps), ...Object.values(description.side)], workspace);
@@ -143,6 +145,7 @@ export class Execution {
     const ledger = await this.openLedger(loaded, inputs, workspace);
     const setup = this.setupOf(loaded, inputs, workspace);
     const wholeParts = description.output !== undefined;
+    await runner.start({ program, loaded, setup, signal, report });
     const result = await runSteps({ steps, setup, inputs, ledger, runner, target, wholeParts, signal, report });
     inputs.files.forEach(checkUnchanged);
     return result;

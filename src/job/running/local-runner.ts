@@ -11,7 +11,7 @@ import { TaskError, mayHeal } from '../tasks/failure.ts';
 import type { Attempt, AttemptOutcome, JobSetup, Task, TaskFailure } from '../tasks/protocol.ts';
 import { TaskHost } from '../tasks/task-host.ts';
 import { inParallel } from './in-parallel.ts';
-import type { Runner, StageObserver } from './runner.ts';
+import type { Runner, RunnerJob, StageObserver } from './runner.ts';
 import { ThreadPool } from './thread-pool.ts';
 import { WatchedAttempt } from './watched-attempt.ts';
 
@@ -117,8 +117,7 @@ class StageRun {
 /** Runs tasks on this machine: in a pool of threads, or with no workers in the calling thread. */
 export class LocalRunner implements Runner {
   readonly slots: number;
-  /** Must be set before the first stage. */
-  description!: JobDescription;
+  private description!: JobDescription;
   private readonly workers: number;
   private readonly control: JobControl;
   private pool: ThreadPool | undefined;
@@ -133,6 +132,10 @@ export class LocalRunner implements Runner {
   /** Starts threads now, for a job that is sure to need them. */
   warmUp(): void {
     if (this.workers > 0) this.threads();
+  }
+
+  start({ loaded }: RunnerJob): void {
+    this.description = loaded.description;
   }
 
   runStage(setup: JobSetup, tasks: readonly Task[], observer: StageObserver): Promise<void> {

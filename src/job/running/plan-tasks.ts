@@ -26,6 +26,7 @@ export interface StepOutput {
 export interface TaskPlanning {
   readonly step: PlannedStep;
   readonly slots: number;
+  readonly maxRangeBytes: number;
   readonly splitBytes: number | undefined;
   /** Where the step's result goes. */
   readonly target: 'records' | 'output';
@@ -153,7 +154,8 @@ export function planReduceTasks(planning: TaskPlanning, maps: readonly TaskResul
   );
   const isRanged = partitions.length === 1 && !wholeParts && reducesRanges(step.shuffle!);
   const worthwhile = Math.floor(sliceBytes(partitions[0]!) / Math.min(MIN_RANGE_BYTES, splitBytes ?? Infinity));
-  const ranges = isRanged ? chooseKeyRanges(runs, Math.min(slots, worthwhile)) : [{}];
+  const wanted = Math.max(slots, Math.ceil(sliceBytes(partitions[0]!) / planning.maxRangeBytes));
+  const ranges = isRanged ? chooseKeyRanges(runs, Math.min(wanted, worthwhile)) : [{}];
   return partitions.flatMap((slices, part) =>
     ranges.map((range, offset) => ({
       id: taskId(step.index, 'reduce', part + offset),

@@ -11,7 +11,7 @@ import type { JobSetup, MapTask, Task, TaskResult } from '../tasks/protocol.ts';
 import { inParallel } from './in-parallel.ts';
 import type { Inputs } from './inputs.ts';
 import { type StepOutput, type TaskPlanning, planMapTasks, planReduceTasks } from './plan-tasks.ts';
-import type { Runner } from './runner.ts';
+import { LostRunsError, type Runner } from './runner.ts';
 
 export interface StepsRequest {
   readonly steps: readonly PlannedStep[];
@@ -88,6 +88,7 @@ async function runAll(request: StepsRequest): Promise<StepsResult> {
     const planning: TaskPlanning = {
       step,
       slots: runner.slots,
+      maxRangeBytes: runner.maxRangeBytes ?? Infinity,
       splitBytes: setup.settings.splitBytes,
       target: isLast ? request.target : 'records',
       wholeParts: isLast && request.wholeParts,
@@ -123,9 +124,10 @@ async function runAll(request: StepsRequest): Promise<StepsResult> {
   return { ...outputs.at(-1)!, counters: counters.list(), sideFiles };
 }
 
-function damagedFileOf(error: unknown): string | undefined {
-  if (error instanceof TaskError) return error.failure.damagedFile;
-  return error instanceof DamagedRunError ? error.file : undefined;
+function damagedFilesOf(error: unknown): readonly string[] {
+  if (error instanceof LostRunsError) return error.files;
+  if (error instanceof TaskError && error.failure.damagedFile) return [error.failure.damagedFile];
+  return error instanceof DamagedRunError ? [error.file] : [];
 }
 
 /** Runs the tasks that the ledger lacks. A scratch file that is found damaged is made again. */
@@ -135,8 +137,7 @@ export async function runSteps(request: StepsRequest): Promise<StepsResult> {
     try {
       return await runAll(request);
     } catch (error) {
-      const file = damagedFileOf(error);
-      const task = file === undefined ? undefined : request.ledger.forgetWriterOf(file);
+      const [task] = damagedFilesOf(error).map((file) => request.ledger.forgetWriterOf(file));
       if (task === undefined) throw error;
       losses.set(task, (losses.get(task) ?? 0) + 1);
       if (losses.get(task)! >= Math.max(2, request.setup.settings.maxAttempts)) throw error;

@@ -19,7 +19,7 @@ function stateOf(file: string): string | Buffer {
 }
 
 /** The files that a command line names: its scripts, and the programs that it finds on the PATH. */
-function filesNamedBy(line: string, cwd: string): string[] {
+export function filesNamedBy(line: string, cwd: string): string[] {
   const quoted = Array.from(line.matchAll(/"([^"]+)"|'([^']+)'/g), (match) => (match[1] ?? match[2])!);
   const dirs = ['.', ...(process.env.PATH ?? '').split(':')];
   const words = [...quoted, ...line.split(/[\s|;&()<>="']+/)].filter(Boolean);
@@ -43,7 +43,13 @@ export function fingerprint(
     add([name, typeof value === 'function' ? String(value) : typeof value === 'object' ? null : value]);
     return typeof value === 'bigint' ? null : value;
   });
-  const { maxAttempts: _attempts, taskTimeoutMs: _timeout, overwrite: _overwrite, ...relevant } = settings;
+  const {
+    maxAttempts: _attempts,
+    taskTimeoutMs: _timeout,
+    overwrite: _overwrite,
+    runner: _runner,
+    ...relevant
+  } = settings;
   const manifest = fs.readFileSync(new URL('../package.json', import.meta.url), 'utf8');
   add([bundle ?? code, relevant, inputs, (JSON.parse(manifest) as { version: string }).version]);
   return hash.digest('hex');

@@ -10,8 +10,8 @@ const RESUMABLE_DAYS = 7;
 const MANIFEST = 'manifest.json';
 const MANIFEST_VERSION = 1;
 const PRIVATE = 0o700;
-const SCRATCH = /^mr-job-/;
-const RESUMABLE = /^mr-resume-[0-9a-f]{16}$/;
+const SCRATCH = /^\.?mr-job-/;
+const RESUMABLE = /^\.?mr-resume-[0-9a-f]{16}$/;
 const STAGING = /^\..*\.mr-(job-.+|resume-[0-9a-f]{16})$/s;
 
 /** What a later run needs to know of a scratch directory. */
@@ -111,7 +111,8 @@ export class Workspace {
     const { tmpDir, output, resume } = settings;
     const name = resume ? resumableName(settings) : ownedName('mr-job');
     this.output = output;
-    this.scratchDir = path.join(tmpDir, name);
+    // Shared with other hosts, it lies among the user's files, where it must not be taken for input.
+    this.scratchDir = path.join(tmpDir, settings.runner ? `.${name}` : name);
     this.stagingDir = output === undefined ? this.scratchDir : siblingOf(output, name);
     makePrivate(this.scratchDir, '--tmp-dir');
     this.mark = resume ? claim(this.scratchDir) : undefined;
