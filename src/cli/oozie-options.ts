@@ -1,7 +1,8 @@
 // The command line that `mr workflow`, `mr coordinator` and `mr bundle` share.
+import fs from 'node:fs';
 import path from 'node:path';
 import type { Argv } from 'yargs';
-import { UsageError } from '../errors.ts';
+import { MrError, UsageError } from '../errors.ts';
 import { chosenFsRoot, defaultFsRoot } from '../hadoop/fs/filesystem.ts';
 import { registerHandlers } from '../oozie/actions/handlers.ts';
 import { KINDS } from '../oozie/application.ts';
@@ -61,6 +62,13 @@ export function runId(options: Pick<JobOptions, '_'>): string {
   return id;
 }
 
+function applicationUri(file: string): string {
+  if (/^(hdfs|file):/.test(file)) return file;
+  if (file.endsWith('.properties')) throw new UsageError(`give a job's properties as --config ${file}.`);
+  if (!fs.existsSync(file)) throw new MrError('MR_INPUT', `there is no file or directory ${file}.`);
+  return `file://${path.resolve(file)}`;
+}
+
 /** `base` is an earlier submission, for a rerun. A FILE is local, and takes the place of the application path. */
 export async function submissionOf(
   kind: JobKind,
@@ -69,8 +77,7 @@ export async function submissionOf(
   base?: Submission,
 ): Promise<Submission> {
   const properties = new Map([...Object.entries(base?.properties ?? {}), ...givenProperties(options)]);
-  if (file !== undefined)
-    properties.set(KINDS[kind].property, /^(hdfs|file):/.test(file) ? file : `file://${path.resolve(file)}`);
+  if (file !== undefined) properties.set(KINDS[kind].property, applicationUri(file));
   if (properties.size === 0) throw new UsageError(`name the ${kind} with --config job.properties, or give its file.`);
   const root = options['fs-root'] ? chosenFsRoot(options['fs-root'])! : (base?.root ?? defaultFsRoot());
   const handlers = options.handlers === undefined ? base?.handlers : await registerHandlers(options.handlers);

@@ -59,6 +59,7 @@ test.each(['SIGKILL', 'SIGINT'] as const)('after %s, resume runs no finished act
   box.write('go-slow', '');
   expect((await box.mr(['resume', '1'])).status).toBe(0);
   expect(box.log()).toEqual(['one', 'two', 'slow', 'slow', 'three', 'kept']);
+  expect(box.list('../tmp')).toEqual([]);
   expect(await box.mr(['resume', '1'])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('already ended SUCCEEDED'),

@@ -56,6 +56,13 @@ test('an undefined variable is a warning, given only when properties are at hand
   expect(box.log()).toEqual(['a']);
 });
 
+test('a misspelt name node in <global> fails the first action that would use it', async () => {
+  const box = app({
+    'fs/app/workflow.xml': workflow([step('a')], '<global><name-node>${namenode}</name-node></global>'),
+  });
+  expect((await box.run()).stderr).toMatch(/workflow.xml:1:\d+: warning: variable "namenode"[^]*FAILED/);
+});
+
 test('a malformed expression fails validation, but as in Oozie not a run that never reaches it', async () => {
   const box = app({ 'fs/app/workflow.xml': workflow([step('a', 'end', 'report'), report('${wf:lastErorNode()}')]) });
   expect(await box.run('workflow validate')).toMatchObject({
@@ -113,7 +120,7 @@ test.each([
 
 test('prefixes, a BOM, CRLF and cluster settings make no difference', async () => {
   const head =
-    '<global><job-tracker>${unset}</job-tracker><launcher><vcores>1</vcores></launcher></global><credentials><credential name="c" type="hcat"/></credentials>';
+    '<global><job-tracker>rm:8032</job-tracker><launcher><vcores>1</vcores></launcher></global><credentials><credential name="c" type="hcat"/></credentials>';
   const xml = workflow([action('a', '<fs><touchz path="/done"/></fs>', 'end', 'fail', 'cred="c"')], head)
     .replaceAll(/<(\/?)(?=\w)/g, '<$1o:')
     .replace('xmlns=', 'xmlns:sla="uri:oozie:sla:0.2" xmlns:o=')

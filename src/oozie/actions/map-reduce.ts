@@ -1,5 +1,5 @@
 // A streaming job runs as `mr streaming` in a process of its own, so that one which runs out of memory fails alone.
-import fs from 'node:fs';
+import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Configuration } from '../../hadoop/config/configuration.ts';
 import { splitPathList } from '../../hadoop/fs/glob.ts';
@@ -8,7 +8,7 @@ import { runProcess } from '../../workflow/execution/run-process.ts';
 import type { Counters } from '../../workflow/store/records.ts';
 import { type Element, child } from '../xml/document.ts';
 import { type ActionContext, ActionError, LAUNCH_FAILED, textOf, textsOf } from './action.ts';
-import { exitMessage, inWorkspace } from './workspace.ts';
+import { type Workspace, exitMessage, inWorkspace } from './workspace.ts';
 
 const INPUT = 'mapreduce.input.fileinputformat.inputdir';
 const OUTPUT = 'mapreduce.output.fileoutputformat.outputdir';
@@ -29,13 +29,21 @@ function required(settings: Configuration, name: string, oldName: string): strin
   throw new ActionError(LAUNCH_FAILED, `the action's configuration must set ${oldName} or ${name}`);
 }
 
-function streamingArguments(streaming: Element, settings: Configuration, directory: string): string[] {
+function fileList(places: Workspace['shipped']['files']): string {
+  const entries = [...places].map(([name, { local }]) => {
+    const uri = `file://${local.replaceAll(/[%,#]/g, encodeURIComponent)}`;
+    return name === path.basename(local) ? uri : `${uri}#${name}`;
+  });
+  return entries.join(',');
+}
+
+function streamingArguments(streaming: Element, settings: Configuration, shipped: Workspace['shipped']): string[] {
   const option = (name: string, value: string | undefined): string[] => (value ? [name, value] : []);
   const reader = textOf(streaming, 'record-reader');
-  const shipped = fs.readdirSync(directory).map((name) => `./${name}`);
   return [
     ...settings.rawEntries().flatMap(([name, value]) => ['-D', `${name}=${value}`]),
-    ...option('-files', shipped.join(',')),
+    ...option('-files', fileList(shipped.files)),
+    ...option('-archives', fileList(shipped.archives)),
     ...option('-mapper', decodeCommand(textOf(streaming, 'mapper') ?? '')),
     ...option('-reducer', decodeCommand(textOf(streaming, 'reducer') ?? '')),
     ...option('-inputreader', reader && [reader, ...textsOf(streaming, 'record-reader-mapping')].join(',')),
@@ -51,33 +59,40 @@ function printedCounters(stderr: string): Counters {
   return Object.fromEntries([...groups].map(([, group, lines]) => [group!, countsIn(lines!)]));
 }
 
-export function runMapReduce(context: ActionContext): Promise<undefined> {
-  const { application, attempt, body } = context;
-  const { files } = application;
-  return inWorkspace(context, async ({ configuration, directory, env }) => {
-    const settings = new Configuration(configuration);
-    const input = required(settings, INPUT, 'mapred.input.dir');
-    const output = required(settings, OUTPUT, 'mapred.output.dir');
-    const local = (uri: string): string => files.resolve(uri.trim()).local;
-    context.accessed({ read: splitPathList(input).filter(Boolean).map(local), wrote: [local(output)] });
+async function runStreaming(
+  context: ActionContext,
+  { configuration, directory, env, shipped }: Workspace,
+): Promise<undefined> {
+  const {
+    application: { files },
+    attempt,
+    body,
+  } = context;
+  const settings = new Configuration(configuration);
+  const input = required(settings, INPUT, 'mapred.input.dir');
+  const output = required(settings, OUTPUT, 'mapred.output.dir');
+  const local = (uri: string): string => files.resolve(uri.trim()).local;
+  context.accessed({ read: splitPathList(input).filter(Boolean).map(local), wrote: [local(output)] });
 
-    const cli = fileURLToPath(new URL('./cli.js', import.meta.url));
-    const args = [
-      ...streamingArguments(child(body, 'streaming')!, settings, directory),
-      '-input',
-      input,
-      '-output',
-      output,
-    ];
-    let stderr = '';
-    const onStderr = (text: string): void => void (stderr = (stderr + text).slice(-STDERR_KEPT));
-    const argv = [process.execPath, cli, 'streaming', '--fs-root', files.root, ...args];
-    const result = await runProcess(argv, attempt, { cwd: directory, env, onStderr });
-    if (result.status !== 0) {
-      const reason = /^mr: (?!warning)([^]*)/m.exec(stderr)?.[1]?.trim();
-      throw new ActionError(LAUNCH_FAILED, reason ?? exitMessage('the streaming job', result));
-    }
-    addCounters(attempt.counters, printedCounters(stderr));
-    return undefined;
-  });
+  const cli = fileURLToPath(new URL('./cli.js', import.meta.url));
+  const args = [
+    ...streamingArguments(child(body, 'streaming')!, settings, shipped),
+    '-input',
+    input,
+    '-output',
+    output,
+  ];
+  let stderr = '';
+  const onStderr = (text: string): void => void (stderr = (stderr + text).slice(-STDERR_KEPT));
+  const argv = [process.execPath, cli, 'streaming', '--fs-root', files.root, ...args];
+  const result = await runProcess(argv, attempt, { cwd: directory, env, onStderr });
+  if (result.status !== 0) {
+    const reason = /^mr: (?!warning)([^]*)/m.exec(stderr)?.[1]?.trim();
+    throw new ActionError(LAUNCH_FAILED, reason ?? exitMessage('the streaming job', result));
+  }
+  addCounters(attempt.counters, printedCounters(stderr));
+}
+
+export function runMapReduce(context: ActionContext): Promise<undefined> {
+  return inWorkspace(context, (workspace) => runStreaming(context, workspace), { localizes: false });
 }

@@ -5,6 +5,7 @@ import path from 'node:path';
 import { unpackArchive } from '../../hadoop/fs/archive.ts';
 import { type Place, childrenOf, statOf } from '../../hadoop/fs/filesystem.ts';
 import { writeShims } from '../../hadoop/shims.ts';
+import { isAbandoned, isOwnDirectory, ownedName } from '../../job/storage/owner.ts';
 import { parseProperties } from '../properties.ts';
 import { type Properties, configurationXml } from '../xml/configuration.ts';
 import { type ActionContext, ActionError, type ActionOutput, LAUNCH_FAILED, textsOf } from './action.ts';
@@ -20,8 +21,11 @@ export interface Workspace {
   readonly configuration: Properties;
   readonly configurationFile: string;
   readonly env: NodeJS.ProcessEnv;
+  /** By their name in the working directory. */
+  readonly shipped: Readonly<Record<'files' | 'archives', ReadonlyMap<string, Place>>>;
 }
 
+const PREFIX = 'mr-action';
 const MAX_OUTPUT_BYTES = 2048;
 
 function commaList(lists: readonly (string | undefined)[]): string[] {
@@ -63,22 +67,46 @@ async function localize(source: string, target: string): Promise<void> {
   fs.chmodSync(target, 0o755);
 }
 
-/** Runs `<prepare>`, and then `work` in a workspace that is removed afterwards. */
-export async function inWorkspace<T>(context: ActionContext, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+/** Removes the workspaces of processes that were killed. */
+async function sweep(): Promise<void> {
+  for (const name of await fs.promises.readdir(os.tmpdir())) {
+    const directory = path.join(os.tmpdir(), name);
+    if (!name.startsWith(PREFIX) || !isAbandoned(name) || !isOwnDirectory(directory)) continue;
+    await fs.promises.rm(directory, { recursive: true, force: true });
+  }
+}
+
+let swept: Promise<void> | undefined;
+
+/**
+ * Runs `<prepare>`, and then `work` in a workspace that is removed afterwards. Without `localizes` the directory is left
+ * empty, for work that ships the files by itself.
+ */
+export async function inWorkspace<T>(
+  context: ActionContext,
+  work: (workspace: Workspace) => Promise<T>,
+  { localizes = true } = {},
+): Promise<T> {
   const { files } = context.application;
   const configuration = context.configuration();
   const archives = new Map(shipped(context, 'archive'));
   const plain = new Map([...libraries(context, configuration), ...shipped(context, 'file')]);
+  for (const name of archives.keys()) plain.delete(name);
   await prepare(context);
-  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'mr-action-'));
+  // What cannot be swept is no reason to fail this action.
+  await (swept ??= sweep().catch(() => {}));
+  const scratch = path.resolve(os.tmpdir(), ownedName(PREFIX));
+  fs.mkdirSync(scratch, { mode: 0o700 });
   try {
     const [directory, shims] = [path.join(scratch, 'work'), path.join(scratch, 'bin')];
     const configurationFile = path.join(scratch, 'action.xml');
     fs.mkdirSync(directory);
     writeShims(shims, files.root);
     fs.writeFileSync(configurationFile, configurationXml(configuration));
-    for (const [name, { local }] of archives) await unpackArchive(local, path.join(directory, name));
-    for (const [name, { local }] of plain) if (!archives.has(name)) await localize(local, path.join(directory, name));
+    if (localizes) {
+      for (const [name, { local }] of archives) await unpackArchive(local, path.join(directory, name));
+      for (const [name, { local }] of plain) await localize(local, path.join(directory, name));
+    }
     const env = {
       ...process.env,
       PATH: `${shims}:${process.env.PATH ?? ''}`,
@@ -86,7 +114,15 @@ export async function inWorkspace<T>(context: ActionContext, work: (workspace: W
       HADOOP_USER_NAME: files.user,
       OOZIE_ACTION_CONF_XML: configurationFile,
     };
-    return await work({ directory, scratch, shims, configuration, configurationFile, env });
+    return await work({
+      directory,
+      scratch,
+      shims,
+      configuration,
+      configurationFile,
+      env,
+      shipped: { files: plain, archives },
+    });
   } finally {
     await fs.promises.rm(scratch, { recursive: true, force: true, maxRetries: 3 });
   }

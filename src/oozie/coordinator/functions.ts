@@ -62,7 +62,7 @@ export interface ActionFacts extends TimeFacts {
 /** `yyyy-MM-ddTHH:mmZ`, where `T24:00Z` is the next midnight. */
 export function parseTime(text: string): number {
   const [year = NaN, month = NaN, day = NaN, hour = NaN, minute = NaN] =
-    /^(\d{4})-(\d\d?)-(\d\d?)T(\d\d?):(\d\d?)(?::00)?Z$/.exec(text.trim())?.slice(1).map(Number) ?? [];
+    /^(\d{4})-(\d\d?)-(\d\d?)T(\d\d?):(\d\d?)Z$/.exec(text.trim())?.slice(1).map(Number) ?? [];
   const isDate = month >= 1 && month <= 12 && day >= 1 && day <= daysInMonth(year, month - 1);
   if (!isDate || minute > 59 || hour * 60 + minute > 24 * 60) {
     throw new ElError(`"${text}" is not a time`, { hint: 'write it in UTC, as in 2021-03-04T05:30Z' });

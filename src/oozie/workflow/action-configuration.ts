@@ -21,6 +21,15 @@ export function globalConfiguration(scope: WorkflowScope): Properties {
   return new Map([...Object.entries(submission.inherited ?? {}), ...own]);
 }
 
+/** The cluster's addresses have no effect here. But Oozie copies them from `<global>` into an action, which a bad one fails. */
+export function evaluateAddresses(body: Element, scope: WorkflowScope): void {
+  const names = body.name === 'fs' ? ['name-node'] : ['name-node', 'job-tracker', 'resource-manager'];
+  for (const name of names.filter((tag) => !child(body, tag))) {
+    const address = child(child(scope.context.application.root, 'global'), name);
+    if (address) valueOf(address, scope);
+  }
+}
+
 function jobXml(uri: string, scope: WorkflowScope): Properties {
   const source = readSource(scope.context.application.existing(uri).local);
   if (!source) throw new ActionError(LAUNCH_FAILED, `the job-xml ${uri} is a directory`);

@@ -20,7 +20,12 @@ import { DefinitionError } from '../findings.ts';
 import { type Job, type Submission, shownProperties } from '../job.ts';
 import { type Element, child } from '../xml/document.ts';
 import { blaming, evaluated, valueOf } from '../xml/expressions.ts';
-import { actionConfiguration, globalConfiguration, inlineConfiguration } from './action-configuration.ts';
+import {
+  actionConfiguration,
+  evaluateAddresses,
+  globalConfiguration,
+  inlineConfiguration,
+} from './action-configuration.ts';
 import { obtainChild } from './child.ts';
 import type { Node } from './definition.ts';
 import type { NodeResult, WorkflowFacts } from './functions.ts';
@@ -131,6 +136,7 @@ export async function runAction(node: Node, stored: NodeRecord, session: Session
     const body = evaluated(node.body!, scope);
     run.nodes.update(stored.id, { params: shownParams(body) });
     if (body.name === 'sub-workflow') return runSubWorkflow(body, attempt);
+    evaluateAddresses(body, scope);
     const { application } = scope.context;
     const configuration = (): ReturnType<ActionContext['configuration']> => actionConfiguration(body, scope);
     const accessed: ActionContext['accessed'] = (accesses) =>

@@ -114,10 +114,7 @@ export function loadWorkflow(
 
   const scope = workflowScope({ application, id: '', name: '', run: 0, results: new Map() });
   const global = child(root, 'global');
-  if (global)
-    for (const part of global.children.filter(({ name }) => ['configuration', 'job-xml'].includes(name))) {
-      checkExpressions(part, scope, malformed, findings);
-    }
+  if (global) checkExpressions(global, scope, malformed, findings);
   for (const node of graph.nodes.values()) {
     const { element, body, kind } = node;
     if (body) checkAction(node, body, application, reachable.has(node), findings);

@@ -81,7 +81,7 @@ function convert(node: XmlElement, source: Source, inherited: ReadonlyMap<string
 function repairTypography(source: Source, findings: Findings): string {
   const markup = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|<[?\w](?:"[^"<]*"(?=[\s/>?])|'[^'<]*'|[^<>])*/g;
   const inTag =
-    /=\s*(?:"[^"]*"|'[^']*')(?=[\s/?]|$)|(?<==\s*)[“”„‘’″]|[“”‘’″](?=\s*[/?]?$|\s+[\w:.-]+\s*=)|[^\S \t\r\n]/g;
+    /=\s*(?:"[^"]*"|'[^']*')(?=[\s/?]|$)|[“”„‘’″](?<==\s*.)|[“”‘’″](?=\s*[/?]?$|\s+[\w:.-]+\s*=)|[^\S \t\r\n]/g;
   return source.text.replaceAll(markup, (tag: string, start: number) => {
     if (tag.startsWith('<!')) return tag;
     const reported = new Set<string>();

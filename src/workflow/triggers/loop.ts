@@ -74,8 +74,10 @@ export class TriggerLoop {
     let announced: number | undefined;
     while (!run.stopped) {
       this.#wake = new AbortController();
-      const began = Date.now();
       this.#takeReopened();
+      const began = Date.now();
+      for (const action of this.#waiting.splice(0)) await this.#examine(action);
+      const lookedMs = Date.now() - began;
       await this.#advance();
       if (this.#next && this.#next.time > Date.now() && this.#next.time !== announced) {
         announced = this.#next.time;
@@ -83,7 +85,7 @@ export class TriggerLoop {
       }
       const ended = this.#isIdle() && run.store.transaction(() => this.#takeReopened() === 0 && { result: finish() });
       if (ended) return ended.result;
-      await sleep(Math.max(POLL_MS, (Date.now() - began) / LOOKING_SHARE), this.#wake.signal);
+      await sleep(Math.max(POLL_MS, lookedMs / LOOKING_SHARE), this.#wake.signal);
       await run.whenResumed();
     }
     await Promise.all(this.#running);
@@ -116,10 +118,10 @@ export class TriggerLoop {
     return reopened.length;
   }
 
+  /** Creates the actions that are due, and starts those that may start. */
   async #advance(): Promise<void> {
     const { order, throttle, concurrency } = this.#trigger.controls;
     const run = this.#run;
-    for (const action of this.#waiting.splice(0)) await this.#examine(action);
     while (this.#next && this.#next.time <= Date.now() && !run.stopped && !run.suspended) {
       if (this.#waiting.length >= throttle || (order !== 'LIFO' && this.#ready.length >= MAX_READY)) break;
       await this.#examine(this.#create(this.#next));
