@@ -22,7 +22,7 @@ export class Heap {
   /** The whole heap. Replaced when it grows. */
   bytes: Buffer = Buffer.from(this.memory.buffer);
   private top = PADDING_BYTES;
-  private readonly freed = new Map<number, Region[]>();
+  private freed = new Map<number, Region[]>();
 
   /** The content is whatever was there before. */
   allocate(length: number): Region {
@@ -62,6 +62,14 @@ export class Heap {
     const sameSize = this.freed.get(region.bytes.length);
     if (sameSize) sameSize.push(region);
     else this.freed.set(region.bytes.length, [region]);
+  }
+
+  /** Frees all that `work` allocated, once it has succeeded. Nothing else may allocate meanwhile. */
+  async during(work: () => Promise<void>): Promise<void> {
+    const { top, freed } = this;
+    this.freed = new Map();
+    await work();
+    [this.top, this.freed] = [top, freed];
   }
 
   /** Frees everything, for the next task. */

@@ -21,6 +21,12 @@ export interface Kernels {
     end: Address,
   ): number;
 
+  orderedKeyBytes(fields: Address, entries: Address, count: number): number;
+  orderKeys(fields: Address, entries: Address, count: number, out: Address): void;
+  restoreKeys(fields: Address, entries: Address, count: number): void;
+  hashKeyFields(fields: Address, key: Address, length: number): number;
+  placeByKeyFields(fields: Address, entries: Address, from: number, count: number, partitions: number): number;
+
   rebuildTable(arena: Address, bucketCount: number): void;
   assignSlots(arena: Address, entries: Address, from: number, count: number): number;
   addRecords(arena: Address, entries: Address, from: number, count: number, layout: number, partitions: number): number;

@@ -12,6 +12,11 @@ export const commands: Readonly<Record<string, Command>> = {
   run: { summary: 'Run a job of commands, or a job module', load: async () => (await import('./run.ts')).run },
 
   // Hadoop
+  streaming: {
+    summary: "Run a Hadoop Streaming job, with Hadoop's arguments",
+    load: async () => (await import('./hadoop-jobs.ts')).streaming,
+  },
+  pipes: { summary: 'Run a Hadoop Pipes program', load: async () => (await import('./hadoop-jobs.ts')).pipes },
   shims: {
     summary: 'Write hadoop, mapred and hdfs stand-ins for existing launchers',
     load: async () => (await import('./shims.ts')).shims,

@@ -1,5 +1,5 @@
 // `mr hadoop`, `mr mapred` and `mr hdfs`, which the executables of `mr shims` call.
-import { UsageError } from '../errors.ts';
+import { MrError, UsageError } from '../errors.ts';
 import { FileSystem, chosenFsRoot } from '../hadoop/fs/filesystem.ts';
 import type { CommandMain } from './commands.ts';
 
@@ -21,6 +21,29 @@ const version: Subcommand = {
   async run(_, files) {
     console.log(`Hadoop ${HADOOP_VERSION}\nThis is mr's stand-in. HDFS paths lie under ${files.root}`);
     return 0;
+  },
+};
+
+const streaming: Subcommand = {
+  example: '-input in -output out -mapper cat',
+  run: async (args, files) => (await import('./hadoop-jobs.ts')).streaming(args, files),
+};
+
+const pipes: Subcommand = {
+  example: '-input in -output out -program bin/wordcount',
+  run: async (args, files) => (await import('./hadoop-jobs.ts')).pipes(args, files),
+};
+
+/** The streaming jar goes by many names, so it is known by the options that follow it. */
+const jar: Subcommand = {
+  example: `hadoop-streaming.jar ${streaming.example}`,
+  async run([name, ...args], files) {
+    if (/^(streamjob|org\.apache\.hadoop\.streaming\.(HadoopStreaming|StreamJob))$/.test(args[0] ?? '')) args.shift();
+    if (name !== undefined && (args[0] ?? '-').startsWith('-')) return streaming.run(args, files);
+    throw new MrError(
+      'MR_USAGE',
+      `mr runs no Java, so it cannot run \`${name ?? ''} ${args[0] ?? ''}\`. It stands in only for the streaming jar.`,
+    );
   },
 };
 
@@ -63,6 +86,6 @@ function standIn(program: string, subcommands: Readonly<Record<string, Subcomman
   };
 }
 
-export const hadoop = standIn('hadoop', { fs: fsShell, dfs: fsShell, version });
-export const mapred = standIn('mapred', { version });
+export const hadoop = standIn('hadoop', { jar, pipes, fs: fsShell, dfs: fsShell, version });
+export const mapred = standIn('mapred', { streaming, pipes, version });
 export const hdfs = standIn('hdfs', { dfs: fsShell, version });

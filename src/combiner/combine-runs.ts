@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import type { Batch } from '../bytes/batch.ts';
 import { GroupedBatches, batchesOf } from '../shuffle/grouped-batches.ts';
 import type { ShuffleLayout } from '../shuffle/layout.ts';
@@ -7,19 +6,19 @@ import type { BatchCursor } from '../shuffle/merger.ts';
 import { type RunFile, partitionSlice } from '../shuffle/run-file.ts';
 import type { TaskScope } from '../task/scope.ts';
 
-/** A map's own runs, merged partition by partition for a combiner that takes sorted bytes. Removes them at the end. */
+/** A map's own runs, merged partition by partition for a combiner that takes sorted bytes. */
 export async function* drainRuns(
   runs: readonly RunFile[],
-  { flags, partitions }: ShuffleLayout,
+  { flags }: ShuffleLayout,
+  partitions: readonly number[],
   memoryBytes: number,
   scope: TaskScope,
   restoreKeys: (groups: BatchCursor) => BatchCursor,
 ): AsyncGenerator<Batch> {
-  for (let partition = 0; partition < partitions; partition++) {
+  for (const partition of partitions) {
     const slices = runs.map((run) => partitionSlice(run, partition)).filter(({ start, end }) => start < end);
     if (slices.length === 0) continue;
     const { merger } = await openMerge(slices, {}, memoryBytes, scope, () => {});
     yield* batchesOf(restoreKeys(new GroupedBatches(merger, scope.heap, flags)), scope.pulse);
   }
-  for (const run of runs) fs.rmSync(run.path);
 }

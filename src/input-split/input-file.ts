@@ -14,6 +14,8 @@ export interface InputFile {
   readonly path: string;
   /** As the user would write it. */
   readonly name: string;
+  /** What commands are told, if not its `file:` URI. */
+  readonly uri?: string;
   readonly size: number;
   readonly inode: number;
   readonly modifiedMs: number;

@@ -91,6 +91,8 @@ export interface JobDescription {
   readonly step: Step;
   readonly side: Readonly<Record<string, FilesSource | IterableSource>>;
   readonly output?: CustomOutput;
+  /** How often a task of each phase is tried, in place of the run's `maxAttempts`. */
+  readonly attempts?: Readonly<Record<'map' | 'reduce', number>>;
 }
 
 export function isByteOperation(operator: Mapper | Combiner | Reducer | undefined): operator is ByteOperation {

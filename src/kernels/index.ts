@@ -3,6 +3,7 @@
 export { assignSlots, rebuildTable } from './arena';
 export { moveBytes } from './bytes';
 export { countRecords, stoppedAt } from './entry';
+export { hashKeyFields, orderKeys, orderedKeyBytes, placeByKeyFields, restoreKeys } from './key-fields';
 export { joinLines, scanLines, splitKeys } from './lines';
 export { feedCursor, markGroups, mergeRecords, startTournament } from './merge';
 export { groupLength } from './partition';

@@ -19,12 +19,16 @@ echo made >&3
 exec >"$dir/stdout" 2>"$dir/stderr"
 echo opened >&3
 exec 4>&2 2>/dev/null
-cat 3>&- 4>&- | "$@" 2>&4 3>&- 4>&-`;
+cat 3>&- 4>&- | `;
+const RUN = '"$@" 2>&4 3>&- 4>&-';
+const RUN_AND_COUNT_UNREAD = `{ ${RUN}; status=$?; read -rn1 _ && wc -c >"$dir/unread"; exit $status; }`;
 
 export interface Program {
   readonly argv: readonly string[];
   readonly cwd: string;
   readonly env: Readonly<Record<string, string | undefined>>;
+  /** Measures how much of its input the program leaves unread. */
+  readonly countsUnread?: boolean;
 }
 
 function openFifo(file: string): number {
@@ -42,15 +46,19 @@ export class PipedProcess {
   private unowned: number[] = [];
 
   /** `dir` is an empty directory for the pipes. */
-  constructor({ argv, cwd, env }: Program, dir: string, pulse: Pulse) {
+  constructor({ argv, cwd, env, countsUnread }: Program, dir: string, pulse: Pulse) {
     this.dir = dir;
     this.pulse = pulse;
-    this.child = spawn('bash', ['--norc', '-c', WRAPPER, 'mr', dir, ...argv], {
-      cwd,
-      env,
-      stdio: ['pipe', 'ignore', 'ignore', 'pipe'],
-      detached: true,
-    });
+    this.child = spawn(
+      'bash',
+      ['--norc', '-c', WRAPPER + (countsUnread ? RUN_AND_COUNT_UNREAD : RUN), 'mr', dir, ...argv],
+      {
+        cwd,
+        env,
+        stdio: ['pipe', 'ignore', 'ignore', 'pipe'],
+        detached: true,
+      },
+    );
     pulse.child = this.child.pid ?? 0;
     this.status = new Promise((resolve, reject) => {
       this.child.once('error', (cause) => {
@@ -66,6 +74,12 @@ export class PipedProcess {
 
   get stdin(): net.Socket {
     return this.child.stdin as net.Socket;
+  }
+
+  /** Known once the program has ended, if it was to be measured. */
+  get unreadBytes(): number {
+    const file = path.join(this.dir, 'unread');
+    return fs.existsSync(file) ? 1 + Number(fs.readFileSync(file, 'utf8')) : 0;
   }
 
   /** Resolves once the program is starting. Its stdout is read as `onread` says. */

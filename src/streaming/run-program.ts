@@ -18,14 +18,15 @@ export interface StreamingProgram extends Program {
   readonly protocol: Protocol;
   /** What starts a line on stderr that reports a counter or a status. */
   readonly reporterPrefix: string;
+  /** Made if the program writes to stderr. */
+  readonly logFile: string;
 }
 
 export interface ProgramEnd {
   /** 128 + the signal if one ended it. */
   readonly status: number;
   readonly stderrTail: string;
-  /** Exists if the program wrote to stderr. */
-  readonly logFile: string;
+  readonly unreadBytes: number;
 }
 
 /** Reads a program's stdout straight into the heap, and hands its records to the sink. */
@@ -131,7 +132,7 @@ export async function runProgram(
   scope: TaskScope,
 ): Promise<ProgramEnd> {
   const dir = fs.mkdtempSync(path.join(scope.dir, 'command-'));
-  const log = new StderrReader(scope, path.join(dir, 'stderr.log'), program.reporterPrefix);
+  const log = new StderrReader(scope, program.logFile, program.reporterPrefix);
   const reader = new OutputReader(program.protocol, sink, scope);
   const child = new PipedProcess(program, dir, scope.pulse);
   let fail!: (error: unknown) => void;
@@ -164,7 +165,7 @@ export async function runProgram(
     await reader.resting;
     reader.drain(true);
     log.end();
-    return { status, stderrTail: log.tail, logFile: log.logFile };
+    return { status, stderrTail: log.tail, unreadBytes: child.unreadBytes };
   } catch (error) {
     scope.pulse.cancel();
     throw error;

@@ -4,17 +4,14 @@ import { FIRST_TAB, NO_SEPARATOR } from '../bytes/lines.ts';
 import type { ByteOperator } from '../task/operators.ts';
 import { commandError } from './diagnose.ts';
 import { lineProtocol } from './protocol.ts';
+import { type Role, encodeAll, keepForRerun, shellQuote, startCommand } from './rerun.ts';
 import { runProgram } from './run-program.ts';
-import { taskEnvironment } from './task-environment.ts';
+import { taskEnvironment, taskProperties } from './task-environment.ts';
 
 const SIGPIPE_STATUS = 141;
 /** Still false to `if`, `&&` and `||`, but unlike 1 it cannot be taken for a failure. */
 const NOTHING_FOUND = 211;
 const GREP = /(?<![^\s|;&({`])(?:[\w./-]*\/)?(?:(?:[efgz]|bz|xz|zstd|z[ef])?grep|rg)(?![^\s|;&)`])/g;
-
-export function shellQuote(word: string): string {
-  return /^[\w./:=@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
 
 /** A line that reads `$?` itself gets grep's real status. */
 function grepsIn(line: string): string[] {
@@ -49,24 +46,25 @@ function programsIn(line: string): string[] {
 }
 
 /** A bash command line as an operator. It runs in the caller's directory, and its lines pass unchanged. */
-export function shellCommand(line: string, role: 'mapper' | 'combiner' | 'reducer'): ByteOperator {
+export function shellCommand(line: string, role: Role): ByteOperator {
   return async (input, output, scope, task) => {
     const stagesFile = path.join(scope.dir, `${role}-stages`);
-    const env = { ...task.env, ...taskEnvironment(task, scope.dir) };
-    const argv = ['bash', '--norc', '-c', prelude(line, stagesFile) + line];
+    const start = startCommand(`the ${role} \`${line}\``, scope, task);
+    const place = { cwd: task.cwd, env: { ...task.env, ...taskEnvironment(taskProperties(start.task), start.dir) } };
     const protocol = lineProtocol(NO_SEPARATOR, 'lf', FIRST_TAB);
-    const end = await runProgram(
-      { argv, cwd: task.cwd, env, protocol, reporterPrefix: 'reporter:' },
-      input,
-      output,
-      scope,
-    );
+    if (start.isForRerun) {
+      const program = { ...place, argv: ['bash', '--norc', '-o', 'pipefail', '-c', line] };
+      return keepForRerun(start, program, encodeAll(input, protocol.encoder(scope.heap)));
+    }
+    const argv = ['bash', '--norc', '-c', prelude(line, stagesFile) + line];
+    const streams = { protocol, reporterPrefix: 'reporter:', logFile: start.logFile };
+    const end = await runProgram({ ...place, ...streams, argv }, input, output, scope);
 
     const isHarmless = (status: number): boolean =>
       status === 0 || (status === NOTHING_FOUND && grepsIn(line).length > 0);
     const [stage, status] = hiddenFailure(stagesFile, isHarmless) ?? [undefined, end.status];
     if (isHarmless(status)) return;
-    const subject = `${stage === undefined ? '' : `stage ${stage + 1} of `}the ${role} \`${line}\``;
+    const subject = `${stage === undefined ? '' : `stage ${stage + 1} of `}${start.subject}`;
     throw commandError(
       { subject, status, stderrTail: end.stderrTail, programs: programsIn(line) },
       { cwd: task.cwd, searchPath: task.env.PATH ?? '' },

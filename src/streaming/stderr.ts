@@ -10,7 +10,7 @@ const MAX_LOG_BYTES = 256 * 2 ** 20;
 
 /** Reads a command's stderr: counts its `reporter:` lines, logs the others, and passes on the first of them. */
 export class StderrReader {
-  readonly logFile: string;
+  private readonly logFile: string;
   private readonly scope: TaskScope;
   private readonly prefix: string;
   private readonly decoder = new StringDecoder();

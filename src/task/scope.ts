@@ -34,10 +34,12 @@ export interface TaskIdentity {
   readonly attempt: number;
   readonly maps: number;
   readonly reducers: number;
-  readonly input?: { readonly path: string; readonly name: string; readonly start: number; readonly length: number };
+  readonly input?: { readonly uri: string; readonly start: number; readonly length: number };
   readonly outputDir?: string;
   /** Files put in this directory, which does not exist yet, join the output if the attempt succeeds. */
   readonly sideFilesDir: string;
+  /** Set for an attempt that only keeps the input of a command that failed. See src/streaming/rerun.ts. */
+  readonly rerun?: { readonly dir: string; readonly turn: number };
   /** The caller's. */
   readonly cwd: string;
   readonly env: Readonly<Record<string, string | undefined>>;

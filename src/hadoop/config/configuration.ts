@@ -26,6 +26,7 @@ function systemProperty(name: string): string | undefined {
 /** Hadoop properties. An old name and its new one are one property, and reading expands `${name}`. */
 export class Configuration {
   readonly #values = new Map<string, string>();
+  readonly #givenNames = new Map<string, string>();
 
   constructor(entries: Iterable<readonly [string, string]> = []) {
     for (const [name, value] of entries) this.set(name, value);
@@ -33,10 +34,21 @@ export class Configuration {
 
   set(name: string, value: string): void {
     this.#values.set(currentName(name.trim()), value);
+    this.#givenNames.set(currentName(name.trim()), name.trim());
+  }
+
+  /** For messages: the present name, after the old one if the property was set under that. */
+  nameAsGiven(name: string): string {
+    const given = this.#givenNames.get(name) ?? name;
+    return given === name ? name : `${given} (${name})`;
   }
 
   setDefault(name: string, value: string): void {
     if (!this.has(name)) this.set(name, value);
+  }
+
+  delete(name: string): void {
+    this.#values.delete(currentName(name));
   }
 
   has(name: string): boolean {
@@ -91,7 +103,7 @@ export class Configuration {
   }
 
   invalid(name: string, expected: string): UsageError {
-    return new UsageError(`${name} must be ${expected}, not "${this.get(name)}".`);
+    return new UsageError(`${this.nameAsGiven(name)} must be ${expected}, not "${this.get(name)}".`);
   }
 
   /** Under their present names, unexpanded. */

@@ -31,7 +31,7 @@ const SYNC_BYTES = 16;
 /** Hadoop puts a sync marker after this many bytes, and makes no smaller split. */
 export const SYNC_INTERVAL = 100 * 1024;
 const BLOCK_BYTES = 1_000_000;
-const READ_BYTES = 256 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 
 export function isSequenceFile(head: Buffer): boolean {
   return head.subarray(0, MAGIC.length).equals(MAGIC);
@@ -52,7 +52,7 @@ function parseHeader(reader: WireReader): SequenceHeader {
 }
 
 function open(file: string, start: number): ByteReader {
-  return new ByteReader(fs.createReadStream(file, { start, highWaterMark: READ_BYTES }));
+  return new ByteReader(fs.createReadStream(file, { start, highWaterMark: CHUNK_BYTES }));
 }
 
 function located(file: string, error: unknown, offset?: number): MrError {
@@ -205,9 +205,10 @@ export class SequenceWriter {
     this.#out.int(0).raw(SequenceWriter.#sync);
   }
 
-  /** Gives the bytes that are ready. */
-  async write(pairs: Iterable<Pair>): Promise<Buffer> {
+  /** Yields the bytes that are ready. */
+  async *write(pairs: Iterable<Pair>): AsyncGenerator<Buffer> {
     for (const pair of pairs) {
+      if (this.#out.length >= CHUNK_BYTES) yield this.#out.drain();
       const [key, value] = [this.#layout.key.serialise(pair[0]), this.#layout.value.serialise(pair[1])];
       if (this.#layout.compression !== 'BLOCK') {
         this.#writeRecord(key, this.#codec ? await pack(this.#codec, value) : value);
@@ -219,7 +220,6 @@ export class SequenceWriter {
       this.#blockRecords++;
       if (keys.raw(key).length + values.raw(value).length >= BLOCK_BYTES) await this.#writeBlock();
     }
-    return this.#out.drain();
   }
 
   async end(): Promise<Buffer> {

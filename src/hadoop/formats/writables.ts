@@ -8,6 +8,8 @@ export interface Writable {
   readonly className: string;
   /** Set if payloads sort as plain bytes and hash as Text does. */
   readonly isBytes: boolean;
+  /** The length of every payload, if they all have one. */
+  readonly size?: number;
   payload(serialised: Buffer): Buffer;
   serialise(payload: Buffer): Buffer;
   /** Its `toString()`, as text output has it. */
@@ -44,6 +46,7 @@ function fixed(name: string, size: number, code: number, show: (payload: Buffer)
   return {
     className: IO + name,
     isBytes: false,
+    size,
     payload: (serialised) => new WireReader(serialised).take(size),
     serialise: same,
     show: (payload) => Buffer.from(String(show(payload))),
@@ -137,4 +140,10 @@ export function writableNamed(className: string): Writable {
   if (writable) return writable;
   const known = WRITABLES.map((candidate) => shortName(candidate.className)).join(', ');
   throw new MrError('MR_INPUT', `mr does not have the Java class ${className}. For keys and values it has ${known}.`);
+}
+
+export type Types = readonly [key: Writable, value: Writable];
+
+export function typesNamed([key, value]: readonly [string, string]): Types {
+  return [writableNamed(key), writableNamed(value)];
 }

@@ -33,10 +33,12 @@ class StageRun {
   private readonly setup: JobSetup;
   private readonly observer: StageObserver;
   private readonly place: Place;
+  private readonly maxAttempts: number;
   private readonly running = new Set<WatchedAttempt>();
   private isStopping = false;
 
-  constructor(setup: JobSetup, observer: StageObserver, place: Place) {
+  constructor(setup: JobSetup, observer: StageObserver, place: Place, maxAttempts: number) {
+    this.maxAttempts = maxAttempts;
     this.setup = setup;
     this.observer = observer;
     this.place = place;
@@ -44,10 +46,7 @@ class StageRun {
 
   async run(tasks: readonly Task[], slots: number): Promise<void> {
     const { signal } = this.observer;
-    const stop = (): void => {
-      this.isStopping = true;
-      for (const watched of this.running) watched.stop(CANCELLED);
-    };
+    const stop = (): void => this.stop();
     const ticker = setInterval(() => this.tick(), TICK_MS);
     signal.addEventListener('abort', stop);
     try {
@@ -56,6 +55,11 @@ class StageRun {
       clearInterval(ticker);
       signal.removeEventListener('abort', stop);
     }
+  }
+
+  private stop(): void {
+    this.isStopping = true;
+    for (const watched of this.running) watched.stop(CANCELLED);
   }
 
   private tick(): void {
@@ -89,14 +93,29 @@ class StageRun {
         observer.onResult(task, outcome.result);
         return observer.onEvent({ ...event, outcome: 'succeeded', stats: outcome.result.stats });
       }
-      const { failure, cause } = outcome;
-      for (const dir of [setup.scratchDir, setup.stagingDir]) await removeTree(path.join(dir, name));
-      if (this.isStopping) break;
-      const isLast = !mayHeal(failure) || number + 1 === setup.settings.maxAttempts;
+      const isLast = !this.isStopping && (!mayHeal(outcome.failure) || number + 1 === this.maxAttempts);
+      const failure = isLast ? await this.giveUp(outcome.failure, { setup, task, number, name }) : outcome.failure;
+      await this.clear(name);
+      if (this.isStopping && !isLast) break;
       observer.onEvent({ ...event, outcome: isLast ? 'failed' : 'retrying', error: failure.message });
-      if (isLast) throw new TaskError(task, failure, number + 1, cause);
+      if (isLast) throw new TaskError(task, failure, number + 1, outcome.cause);
     }
     observer.signal.throwIfAborted();
+  }
+
+  private async giveUp(failure: TaskFailure, last: Attempt): Promise<TaskFailure> {
+    if (failure.damagedFile !== undefined) return failure;
+    this.stop();
+    const { withRerunAdvice } = await import('./failed-commands.ts');
+    return withRerunAdvice(failure, last, (rerun) => {
+      this.observer.signal.throwIfAborted();
+      const name = uniqueName(last.task.id);
+      return this.runAttempt({ ...last, name, rerun }).finally(() => this.clear(name));
+    });
+  }
+
+  private async clear(attemptName: string): Promise<void> {
+    for (const dir of [this.setup.scratchDir, this.setup.stagingDir]) await removeTree(path.join(dir, attemptName));
   }
 
   private async runAttempt(attempt: Attempt): Promise<AttemptOutcome> {
@@ -143,7 +162,8 @@ export class LocalRunner implements Runner {
     const isSmall =
       !this.pool && !runsFunctions(step) && tasks.reduce((total, { bytes }) => total + bytes, 0) < SMALL_STAGE_BYTES;
     const place = this.workers === 0 || isSmall ? this.inThisThread(setup) : this.inPool();
-    return new StageRun(setup, observer, place).run(tasks, this.slots);
+    const maxAttempts = this.description.attempts?.[tasks[0]!.phase] ?? setup.settings.maxAttempts;
+    return new StageRun(setup, observer, place, maxAttempts).run(tasks, this.slots);
   }
 
   async close(): Promise<void> {

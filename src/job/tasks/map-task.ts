@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { types } from 'node:util';
 import type { Batch } from '../../bytes/batch.ts';
 import { describe } from '../../bytes/describe.ts';
@@ -11,7 +12,8 @@ import { PairEncoder } from '../../map/pair-encoder.ts';
 import { ShuffleKeys, typedLayout } from '../../map/shuffle-keys.ts';
 import { SortBuffer } from '../../map/sort-buffer.ts';
 import type { ShuffleLayout } from '../../shuffle/layout.ts';
-import type { RunFile } from '../../shuffle/run-file.ts';
+import type { BatchCursor } from '../../shuffle/merger.ts';
+import { type RunFile, partitionSlice, sliceBytes } from '../../shuffle/run-file.ts';
 import { decodingSink } from '../../task/conversions.ts';
 import { copyBatches } from '../../task/operators.ts';
 import type { ByteSink, PairSink, TaskInput } from '../../task/streams.ts';
@@ -120,18 +122,20 @@ async function mapToByteRuns(
   if (!isByteOperation(combiner) || runs.length === 0) return { runs, calls };
 
   // The combiner's output is sorted again, so the runs stay in order whatever it writes.
-  const combined = bytes();
-  const sorted = drainRuns(
-    runs,
-    layout,
-    scope.memoryBytes * COMBINE_SHARE,
-    scope,
-    (cursor) => byteOrder?.decode(cursor, scope) ?? cursor,
+  const operator = await operatorOf(combiner, 'combiner');
+  const restoreKeys = (cursor: BatchCursor): BatchCursor => byteOrder?.decode(cursor, scope) ?? cursor;
+  const filled = Array.from({ length: layout.partitions }, (_, partition) => partition).filter((partition) =>
+    runs.some((run) => sliceBytes([partitionSlice(run, partition)]) > 0),
   );
-  await (
-    await operatorOf(combiner, 'combiner')
-  )(sorted, combined, scope, identity);
-  return { runs: await combined.close(), calls };
+  // A shell command is started once. A Hadoop job's combiner expects one partition at a time.
+  for (const partitions of combiner.kind === 'command' ? [filled] : filled.map((partition) => [partition])) {
+    await scope.heap.during(() => {
+      const sorted = drainRuns(runs, layout, partitions, scope.memoryBytes * COMBINE_SHARE, scope, restoreKeys);
+      return operator(sorted, bytes(), scope, identity);
+    });
+  }
+  for (const run of runs) fs.rmSync(run.path);
+  return { runs: await buffer.close(), calls };
 }
 
 function noFunctionMapsToBytes(): never {

@@ -5,6 +5,7 @@ import type { KeyShapes } from '../../map/shuffle-keys.ts';
 import type { RecordSlice } from '../../shuffle/record-file.ts';
 import type { KeyRange, RunFile, RunSlice } from '../../shuffle/run-file.ts';
 import type { Counter } from '../../task/counters.ts';
+import type { TaskIdentity } from '../../task/scope.ts';
 import type { JobCode } from '../code/program.ts';
 import type { TaskStats } from '../events.ts';
 import type { Settings } from '../options.ts';
@@ -111,4 +112,5 @@ export interface Attempt {
   readonly number: number;
   /** The name of its directories in the scratch and staging directories. No other attempt has it. */
   readonly name: string;
+  readonly rerun?: TaskIdentity['rerun'];
 }

@@ -16,7 +16,7 @@ import type { Attempt, AttemptOutcome, JobSetup, TaskResult } from './protocol.t
 import { runReduceTask } from './reduce-task.ts';
 import type { TaskContext } from './task-context.ts';
 
-function identityOf({ setup, task, number }: Attempt, step: PlannedStep, sideFilesDir: string): TaskIdentity {
+function identityOf({ setup, task, number, rerun }: Attempt, step: PlannedStep, sideFilesDir: string): TaskIdentity {
   const split = task.phase === 'map' && task.source.kind !== 'records' ? task.source.splits[0] : undefined;
   return {
     jobId: setup.jobId,
@@ -26,9 +26,10 @@ function identityOf({ setup, task, number }: Attempt, step: PlannedStep, sideFil
     attempt: number,
     maps: task.maps,
     reducers: step.shuffle ? (step.reducers ?? 1) : 0,
-    input: split && { path: split.file.path, name: split.file.name, start: split.start, length: split.length },
+    input: split && { uri: split.file.uri ?? `file:${split.file.path}`, start: split.start, length: split.length },
     outputDir: setup.settings.output,
     sideFilesDir,
+    rerun,
     cwd: setup.settings.cwd,
     env: setup.env,
   };

@@ -1,0 +1,118 @@
+// A split as batches of Hadoop's records, in each input format.
+import { BatchBuilder } from '../../bytes/batch-builder.ts';
+import { BATCH_CAPACITY, type Batch, KEY, KEY_LENGTH, VALUE, VALUE_LENGTH } from '../../bytes/batch.ts';
+import type { Heap } from '../../bytes/heap.ts';
+import { keySplitter } from '../../bytes/lines.ts';
+import { MrError } from '../../errors.ts';
+import { type FileSplit, checkUnchanged } from '../../input-split/input-file.ts';
+import { LineReader, type ReaderScope } from '../../input-split/line-reader.ts';
+import { readSequenceFile, readSequenceHeader } from '../formats/sequence-file.ts';
+import { addPair, valuesAsKeys } from '../operators/records.ts';
+import type { InputFormat } from '../options/settings.ts';
+import { type Cut, cutMarkedRecords, cutRecords } from './cut-records.ts';
+
+/** Each line is a key with an empty value. */
+interface Lines {
+  readonly batch: Batch;
+  offsetOf(index: number): number;
+}
+
+type LineFormat = Extract<InputFormat, { kind: 'text' | 'keyValue' | 'nLines' }>;
+
+async function* linesOfCuts(groups: AsyncIterable<Cut[]>, heap: Heap): AsyncGenerator<Lines> {
+  const builder = new BatchBuilder(heap);
+  for await (const cuts of groups) {
+    for (let next = 0; next < cuts.length; builder.clear()) {
+      const first = next;
+      while (next < cuts.length && !builder.isFull) addPair(builder, cuts[next++]!.bytes, '');
+      yield { batch: builder.batch, offsetOf: (index) => cuts[first + index]!.offset };
+    }
+  }
+}
+
+async function* linesOf(split: FileSplit, format: LineFormat, scope: ReaderScope): AsyncGenerator<Lines> {
+  const delimiter = format.kind === 'nLines' ? undefined : format.delimiter;
+  if (delimiter !== undefined || (split.file.codec && split.length < split.file.size)) {
+    return yield* linesOfCuts(cutRecords(split, delimiter ? Buffer.from(delimiter) : undefined, scope), scope.heap);
+  }
+  const reader = new LineReader(scope, 'any');
+  let isFirst = split.start === 0;
+  for await (const batch of reader.read(split)) {
+    // A byte order mark counts as part of the first line.
+    const offsetOf = (index: number): number => (isFirst && index === 0 ? 0 : reader.offsetOf(batch, index));
+    yield { batch, offsetOf };
+    isFirst = false;
+  }
+}
+
+function offsetKeyer(heap: Heap): (lines: Lines) => void {
+  const { address, bytes } = heap.allocate(8 * BATCH_CAPACITY);
+  return (lines) => {
+    const { batch } = lines;
+    for (let index = 0; index < batch.count; index++) {
+      const offset = lines.offsetOf(index);
+      bytes.writeUInt32BE(Math.floor(offset / 2 ** 32), 8 * index);
+      bytes.writeUInt32BE(offset >>> 0, 8 * index + 4);
+      batch.set(index, VALUE, batch.get(index, KEY));
+      batch.set(index, VALUE_LENGTH, batch.get(index, KEY_LENGTH));
+      batch.set(index, KEY, address + 8 * index);
+      batch.set(index, KEY_LENGTH, 8);
+    }
+  };
+}
+
+function refuseLongLines(lines: Lines, split: FileSplit, maxBytes: number): void {
+  for (let index = 0; index < lines.batch.count; index++) {
+    if (lines.batch.get(index, KEY_LENGTH) <= maxBytes) continue;
+    throw new MrError(
+      'MR_INPUT',
+      `the input ${split.file.name} has a line of over ${maxBytes} bytes at offset ${lines.offsetOf(index)}. Hadoop ` +
+        'would drop it; mr drops nothing. Raise or remove mapreduce.input.linerecordreader.line.maxlength.',
+    );
+  }
+}
+
+async function* sequenceBatches(split: FileSplit, asText: boolean, scope: ReaderScope): AsyncGenerator<Batch> {
+  const { file, start, length } = split;
+  checkUnchanged(file);
+  const header = await readSequenceHeader(file.path);
+  const builder = new BatchBuilder(scope.heap);
+  for await (const pairs of readSequenceFile(file.path, header, start, start + length)) {
+    for (const [key, value] of pairs) {
+      addPair(builder, asText ? header.key.show(key) : key, asText ? header.value.show(value) : value);
+      if (!builder.isFull) continue;
+      yield builder.batch;
+      builder.clear();
+    }
+    await scope.pulse.breathe();
+  }
+  if (builder.batch.count > 0) yield builder.batch;
+  scope.pulse.advance(length);
+}
+
+/** With `valueOnly`, each record's value stands as its key, and its value is empty. */
+export async function* readSplit(
+  split: FileSplit,
+  format: InputFormat,
+  valueOnly: boolean,
+  scope: ReaderScope,
+): AsyncGenerator<Batch> {
+  const { heap } = scope;
+  const finish = (batch: Batch): Batch => (valueOnly ? valuesAsKeys(batch) : batch);
+  if (format.kind === 'xml') {
+    const cuts = cutMarkedRecords(split, Buffer.from(format.begin), Buffer.from(format.end), scope);
+    for await (const { batch } of linesOfCuts(cuts, heap)) yield finish(batch);
+  } else if (format.kind === 'text' || format.kind === 'nLines' || format.kind === 'keyValue') {
+    const separator = format.kind === 'keyValue' ? Buffer.from(format.separator) : undefined;
+    const splitKeys = separator && keySplitter(heap, { separator, fields: 1, keepSeparator: false });
+    const keyByOffset = offsetKeyer(heap);
+    for await (const lines of linesOf(split, format, scope)) {
+      if (format.maxLineBytes !== undefined) refuseLongLines(lines, split, format.maxLineBytes);
+      if (splitKeys) splitKeys(lines.batch);
+      else if (!valueOnly) keyByOffset(lines);
+      yield splitKeys ? finish(lines.batch) : lines.batch;
+    }
+  } else {
+    for await (const batch of sequenceBatches(split, format.kind === 'sequenceAsText', scope)) yield finish(batch);
+  }
+}

@@ -1,0 +1,121 @@
+// Hadoop's rules for which files a job reads and how they are cut, on which map numbers and part numbers depend.
+import path from 'node:path';
+import { readAt } from '../../bytes/files.ts';
+import { CR, LF } from '../../bytes/lines.ts';
+import { MrError } from '../../errors.ts';
+import { type FileSplit, type InputFile, probeFile } from '../../input-split/input-file.ts';
+import { SYNC_INTERVAL, isSequenceFile } from '../formats/sequence-file.ts';
+import { type FileSystem, type Place, childrenOf, isLocal, statOf, uriOf } from '../fs/filesystem.ts';
+import { glob, isGlob } from '../fs/glob.ts';
+import type { InputFormat, InputSettings } from '../options/settings.ts';
+
+/** A last split may be this much larger than the others. */
+const SLOP = 1.1;
+const MAX_SPLITS = 1_000_000;
+
+/** A fault that Hadoop finds when a job is submitted, and for which it exits with 5. */
+export function submissionError(message: string): MrError {
+  return new MrError('MR_SUBMISSION', message);
+}
+
+const isVisible = (place: Place): boolean => !/^[_.]/.test(path.basename(place.local));
+
+function filesAt(place: Place, settings: InputSettings, depth: number): Place[] {
+  const stats = statOf(place.local);
+  if (!stats) throw submissionError(`Input path does not exist: ${uriOf(place)} is a broken link`);
+  if (stats.isFile()) return [place];
+  if (!stats.isDirectory()) throw submissionError(`Not a file: ${uriOf(place)}. \`mr run\` reads pipes and stdin.`);
+  if (depth > 0 && settings.subdirectories === 'skip') return [];
+  if (depth > 0 && settings.subdirectories === 'refuse') {
+    throw submissionError(
+      `Not a file: ${uriOf(place)}\nTo read subdirectories, add -D mapreduce.input.fileinputformat.input.dir.recursive=true`,
+    );
+  }
+  return childrenOf(place)
+    .filter(isVisible)
+    .flatMap((child) => filesAt(child, settings, depth + 1));
+}
+
+function listFiles(files: FileSystem, settings: InputSettings): Place[] {
+  return settings.patterns.flatMap((pattern) => {
+    const matches = glob(files, pattern);
+    const visible = matches.filter((place) => place.path === '/' || isVisible(place));
+    if (visible.length > 0) return visible.flatMap((place) => filesAt(place, settings, 0));
+    const place = files.resolve(pattern);
+    const problem = isGlob(pattern)
+      ? `Input Pattern ${uriOf(place)} matches 0 files`
+      : `Input path does not exist: ${uriOf(place)}`;
+    if (matches.length > 0) throw submissionError(`${problem}\nHadoop skips names that start with _ or a dot.`);
+    throw submissionError(isLocal(place) ? problem : `${problem}\nHDFS paths lie under ${files.root}.`);
+  });
+}
+
+/** Hadoop would read the bytes of these files as text. */
+function probe(place: Place, format: InputFormat): InputFile {
+  const { local, shown } = place;
+  const file = { ...probeFile(local, shown), uri: uriOf(place) };
+  if (format.kind === 'sequence' || format.kind === 'sequenceAsText') return { ...file, codec: undefined };
+  const refuse = (problem: string): MrError => new MrError('MR_INPUT', `the input ${shown} ${problem}`);
+  const foreign = file.codec ? undefined : /\.(snappy|lz4|lzo|lzo_deflate)$/i.exec(local)?.[1];
+  if (foreign) throw refuse(`is compressed with ${foreign}. mr reads gzip, deflate, bzip2 and zstd.`);
+  if (file.codec && format.kind === 'nLines')
+    throw refuse('is compressed, so NLineInputFormat cannot cut it. Unpack it first.');
+  const head = Buffer.alloc(4);
+  readAt(local, 0, head);
+  if (isSequenceFile(head)) throw refuse('is a sequence file. Add -inputformat SequenceFileAsTextInputFormat.');
+  return file;
+}
+
+function* rangesOfSize(bytes: number, size: number): Generator<[start: number, length: number]> {
+  let start = 0;
+  for (; (bytes - start) / size > SLOP; start += size) yield [start, size];
+  yield [start, bytes - start];
+}
+
+/** The offsets at which every `lines`th line ends, and the end of the file. */
+function* everyNthLineEnd(file: InputFile, lines: number): Generator<number> {
+  const chunk = Buffer.allocUnsafe(Math.min(file.size, 1 << 20) + 1);
+  let left = lines;
+  for (let base = 0; base < file.size; base += chunk.length - 1) {
+    const read = readAt(file.path, base, chunk);
+    // The last byte of a full chunk is only a look ahead, and the last of the file ends a line in any case.
+    for (let i = 0; i < read - 1; i++) {
+      if (chunk[i] !== LF && (chunk[i] !== CR || chunk[i + 1] === LF)) continue;
+      if (--left > 0) continue;
+      yield base + i + 1;
+      left = lines;
+    }
+  }
+  if (file.size > 0) yield file.size;
+}
+
+/** Each range is moved back a byte, because a line belongs to the split that holds the end of the line before. */
+function* rangesOfLines(file: InputFile, lines: number): Generator<[start: number, length: number]> {
+  let start = 0;
+  for (const end of everyNthLineEnd(file, lines)) {
+    yield [start, end - 1 - start];
+    start = end - 1;
+  }
+}
+
+/** The splits in the order of their maps: largest first. */
+export function planSplits(files: FileSystem, settings: InputSettings): FileSplit[] {
+  const { format } = settings;
+  const inputs = listFiles(files, settings).map((place) => ({ place, file: probe(place, format) }));
+  const goal = Math.floor(inputs.reduce((total, { file }) => total + file.size, 0) / settings.maps);
+  const least = Math.max(1, settings.minSplitBytes, format.kind.startsWith('sequence') ? SYNC_INTERVAL : 1);
+  const splits: FileSplit[] = [];
+  for (const { place, file } of inputs) {
+    const { codec } = file;
+    const block = isLocal(place) ? settings.blockBytes.local : settings.blockBytes.hdfs;
+    const splittable = codec === undefined || (codec === 'bzip2' && format.kind !== 'xml');
+    const size = splittable ? Math.max(least, Math.min(goal, block, settings.maxSplitBytes)) : Infinity;
+    const ranges = format.kind === 'nLines' ? rangesOfLines(file, format.lines) : rangesOfSize(file.size, size);
+    for (const [start, length] of ranges) {
+      if (splits.push({ file, start, length }) > MAX_SPLITS) {
+        throw submissionError(`the input makes more than ${MAX_SPLITS} splits. Make the splits larger.`);
+      }
+    }
+  }
+  return splits.sort((a, b) => b.length - a.length);
+}

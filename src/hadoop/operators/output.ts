@@ -1,0 +1,70 @@
+// Part files in Hadoop's output formats.
+import { type Batch, KEY, REPEAT, VALUE } from '../../bytes/batch.ts';
+import { CODEC_EXTENSIONS } from '../../bytes/codecs.ts';
+import { appendBytes } from '../../bytes/files.ts';
+import { NO_SEPARATOR } from '../../bytes/lines.ts';
+import type { CustomOutput } from '../../job/description.ts';
+import { compressedAtClose } from '../../reduce/compressed-output.ts';
+import { LineFileWriter } from '../../reduce/text-output.ts';
+import type { TaskScope } from '../../task/scope.ts';
+import type { ByteSink } from '../../task/streams.ts';
+import { type Pair, type SequenceLayout, SequenceWriter } from '../formats/sequence-file.ts';
+import { NULL, TEXT, type Types } from '../formats/writables.ts';
+import type { OutputSettings } from '../options/settings.ts';
+import { NOWHERE } from './command.ts';
+import { chain, changingSink, rewrite } from './records.ts';
+
+/** A NullWritable is left out, and the separator with it. */
+function textSink(file: string, separator: string, types: Types, { heap }: TaskScope): ByteSink {
+  if (types.every((type) => type === NULL)) return emptyFile(file);
+  const showing = ([KEY, VALUE] as const).map((column, index) => {
+    const type = types[index]!;
+    return type !== TEXT && type !== NULL && rewrite(column, (payload) => type.show(payload));
+  });
+  const writer = new LineFileWriter(file, heap, types.includes(NULL) ? NO_SEPARATOR : Buffer.from(separator));
+  return changingSink(writer, chain(showing)(heap));
+}
+
+function emptyFile(file: string): ByteSink {
+  appendBytes(file, '');
+  return NOWHERE;
+}
+
+/** Compressing is asynchronous, so records wait as copies until the sink may rest. */
+function sequenceSink(file: string, layout: SequenceLayout): ByteSink {
+  const writer = new SequenceWriter(layout);
+  const waiting: [pair: Pair, times: number][] = [];
+  const drain = async (): Promise<void> => {
+    function* pairs(): Generator<Pair> {
+      for (const [pair, times] of waiting.splice(0)) for (let left = times; left > 0; left--) yield pair;
+    }
+    for await (const bytes of writer.write(pairs())) appendBytes(file, bytes);
+  };
+  return {
+    write(batch: Batch) {
+      for (let index = 0; index < batch.count; index++) {
+        waiting.push([[Buffer.from(batch.key(index)), Buffer.from(batch.value(index))], batch.get(index, REPEAT)]);
+      }
+    },
+    rest: drain,
+    async close() {
+      await drain();
+      appendBytes(file, await writer.end());
+    },
+  };
+}
+
+export function outputOf({ format, lazy }: OutputSettings, types: Types): CustomOutput {
+  const plain = { extension: '', lazy };
+  if (format.kind === 'none') return { ...plain, open: emptyFile };
+  if (format.kind === 'sequence') {
+    return { ...plain, open: (file) => sequenceSink(file, { ...format, key: types[0], value: types[1] }) };
+  }
+  const { separator, codec } = format;
+  if (!codec) return { ...plain, open: (file, scope) => textSink(file, separator, types, scope) };
+  return {
+    extension: CODEC_EXTENSIONS[codec],
+    lazy,
+    open: (file, scope) => compressedAtClose(file, codec, scope, (text) => textSink(text, separator, types, scope)),
+  };
+}

@@ -1,0 +1,72 @@
+// The Java classes that mr has its own versions of, by the part that they play.
+import { UsageError } from '../../errors.ts';
+
+const MAPRED = 'org.apache.hadoop.mapred.';
+const LIB = `${MAPRED}lib.`;
+const STREAMING = 'org.apache.hadoop.streaming.';
+
+export interface Role<Meaning> {
+  readonly plural: string;
+  readonly classes: ReadonlyMap<string, Meaning>;
+}
+
+function role<const Meaning>(plural: string, classes: Readonly<Record<string, Meaning>>): Role<Meaning> {
+  return { plural, classes: new Map(Object.entries(classes)) };
+}
+
+export const INPUT_FORMATS = role('input formats', {
+  [`${MAPRED}TextInputFormat`]: 'text',
+  [`${MAPRED}KeyValueTextInputFormat`]: 'keyValue',
+  [`${MAPRED}SequenceFileInputFormat`]: 'sequence',
+  [`${MAPRED}SequenceFileAsTextInputFormat`]: 'sequenceAsText',
+  [`${LIB}NLineInputFormat`]: 'nLines',
+  [`${STREAMING}StreamInputFormat`]: 'stream',
+});
+
+export const RECORD_READERS = role('record readers', { [`${STREAMING}StreamXmlRecordReader`]: 'xml' });
+
+export const OUTPUT_FORMATS = role('output formats', {
+  [`${MAPRED}TextOutputFormat`]: 'text',
+  [`${MAPRED}SequenceFileOutputFormat`]: 'sequence',
+  [`${LIB}NullOutputFormat`]: 'none',
+});
+
+export const MAPPERS = role('mappers', {
+  [`${LIB}IdentityMapper`]: 'identity',
+  [`${LIB}InverseMapper`]: 'inverse',
+  [`${LIB}TokenCountMapper`]: 'tokenCount',
+  [`${LIB}RegexMapper`]: 'regex',
+  [`${LIB}FieldSelectionMapReduce`]: 'fieldSelection',
+});
+
+export const REDUCERS = role('reducers', {
+  [`${LIB}IdentityReducer`]: 'identity',
+  [`${LIB}LongSumReducer`]: 'longSum',
+  [`${LIB}FieldSelectionMapReduce`]: 'fieldSelection',
+  [`${LIB}aggregate.ValueAggregatorReducer`]: 'aggregate',
+  [`${LIB}aggregate.ValueAggregatorCombiner`]: 'aggregateCombiner',
+});
+
+export const PARTITIONERS = role('partitioners', {
+  [`${LIB}HashPartitioner`]: 'hash',
+  [`${LIB}KeyFieldBasedPartitioner`]: 'keyFields',
+  [`${LIB}TotalOrderPartitioner`]: 'totalOrder',
+});
+
+export const COMPARATORS = role('comparators', {
+  [`${LIB}KeyFieldBasedComparator`]: 'keyFields',
+  'org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator': 'keyFields',
+  'org.apache.hadoop.io.Text$Comparator': 'natural',
+  'org.apache.hadoop.io.LongWritable$DecreasingComparator': 'decreasingLongs',
+});
+
+/** What a class does, given its full name or its last part. `origin` is the option or property that named it. */
+export function classIn<Meaning>({ plural, classes }: Role<Meaning>, name: string, origin: string): Meaning {
+  for (const [known, meaning] of classes) if (known === name || known.endsWith(`.${name}`)) return meaning;
+  const list = [...classes.keys()].map((known) => `\n  ${known}`).join('');
+  throw new UsageError(`${origin}: mr runs no Java, and does not have the class ${name}. Its ${plural} are:${list}`);
+}
+
+export function looksLikeClass(word: string): boolean {
+  return /^([a-z_][\w$]*\.)+[A-Z][\w$]+$/.test(word);
+}

@@ -1,0 +1,140 @@
+// A program built against Hadoop's Pipes library, as a mapper or a reducer.
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Batch } from '../../bytes/batch.ts';
+import { MrError } from '../../errors.ts';
+import { killGroup } from '../../streaming/process-group.ts';
+import type { Protocol, RecordEncoder } from '../../streaming/protocol.ts';
+import { RERUN_INPUT, type Role, encodeAll, keepForRerun, startCommand } from '../../streaming/rerun.ts';
+import { type ProgramEnd, runProgram } from '../../streaming/run-program.ts';
+import type { ByteOperator } from '../../task/operators.ts';
+import type { TaskIdentity, TaskScope } from '../../task/scope.ts';
+import { WireWriter } from '../formats/wire.ts';
+import { type Types, typesNamed } from '../formats/writables.ts';
+import { NOWHERE, failureOf } from '../operators/command.ts';
+import type { PipesStage } from '../options/settings.ts';
+import type { JobPlan } from '../run/plan.ts';
+import { programOf, propertiesOf } from '../run/task-directory.ts';
+import { type Destination, mapItems, receiveOutput, reduceGroups, sendInput } from './conversation.ts';
+import { Listener } from './listener.ts';
+import { Down, splitBytes, startMessages } from './messages.ts';
+
+/** Records go over the socket, so the program's stdin is empty and its stdout means nothing. */
+const NO_RECORDS: Protocol = {
+  encoder: () => ({ chunks: () => [], rest: () => new Uint8Array(0) }),
+  decoder: (_, window) => ({
+    next(): undefined {
+      window.consume(window.length);
+    },
+  }),
+};
+
+async function* nothing(): AsyncGenerator<Batch> {}
+
+/** All that a task sends once the program has proved itself. */
+async function* downstream(
+  stage: PipesStage,
+  types: Types,
+  input: AsyncIterable<Batch>,
+  plan: JobPlan,
+  task: TaskIdentity,
+): AsyncGenerator<Uint8Array> {
+  const out = startMessages(propertiesOf(plan.surroundings, task));
+  let encoder: RecordEncoder;
+  if (task.input) {
+    const { uri, start, length } = task.input;
+    out
+      .vint(Down.runMap)
+      .string(splitBytes(uri, start, length))
+      .vint(task.reducers)
+      .vint(+stage.piped);
+    if (!stage.piped) return yield out.drain();
+    out.vint(Down.setInputTypes).string(types[0].className).string(types[1].className);
+    encoder = mapItems();
+  } else {
+    out.vint(Down.runReduce).vint(0).vint(+stage.piped);
+    encoder = reduceGroups();
+  }
+  yield out.drain();
+  yield* encodeAll(input, encoder);
+  yield Buffer.of(Down.close);
+}
+
+/** Hadoop's library can read a task from a file. It has no secret then, but still expects the challenge. */
+async function* commandFile(messages: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  yield new WireWriter().vint(Down.authenticate).string('').string('').drain();
+  yield* messages;
+}
+
+/** Talks to the program until it has ended. Resolves to whether it said DONE. */
+async function converse(
+  listener: Listener,
+  running: Promise<ProgramEnd>,
+  messages: AsyncIterable<Uint8Array>,
+  to: Destination,
+  scope: TaskScope,
+): Promise<boolean> {
+  const connection = await Promise.race([listener.connection, running.then(() => undefined)]);
+  if (!connection) return false;
+  const exchange = [receiveOutput(connection, to, scope), sendInput(connection, messages, scope)] as const;
+  try {
+    const [[done]] = await Promise.all([Promise.all(exchange), running]);
+    return done;
+  } finally {
+    // Nothing may go on working in the heap, which the next task will use.
+    listener.close();
+    await Promise.allSettled(exchange);
+  }
+}
+
+function unfinished(subject: string, listener: Listener): MrError {
+  const problem = listener.isConnected
+    ? 'exited without saying DONE.'
+    : "exited without connecting. Is it built against Hadoop's Pipes library?";
+  return new MrError('MR_COMMAND_FAILED', `${subject} ${problem}`);
+}
+
+function withAdvice(failure: MrError, listener: Listener): MrError {
+  const own = /Record(Reader|Writer) defined when not needed/.exec(failure.message)?.[1]?.toLowerCase();
+  if (own) failure.message += `\nIt has a record ${own} of its own: add -D mapreduce.pipes.isjavarecord${own}=false.`;
+  if (listener.refusedAny && !listener.isConnected)
+    failure.message += '\nIt did not authenticate, so it was given nothing.';
+  return failure;
+}
+
+/** `types` are those of its input. */
+export function pipesOperator(stage: PipesStage, role: Role, types: Types, plan: JobPlan): ByteOperator {
+  const subject = `the ${role} \`${stage.text}\``;
+  return async (input, sink, scope, task) => {
+    const start = startCommand(subject, scope, task);
+    const messages = downstream(stage, types, input, plan, start.task);
+    const program = programOf(stage.argv, plan.surroundings, start);
+    if (start.isForRerun) {
+      const env = { ...program.env, 'mapreduce.pipes.commandfile': path.join(start.dir, RERUN_INPUT) };
+      return keepForRerun(start, { ...program, env }, commandFile(messages));
+    }
+    const listener = new Listener();
+    const secretFile = path.join(scope.dir, 'secret');
+    fs.writeFileSync(secretFile, listener.secret, { mode: 0o600 });
+    const port = String(await listener.listen());
+    const env = {
+      ...program.env,
+      'mapreduce.pipes.command.port': port,
+      'hadoop.pipes.shared.secret.location': secretFile,
+    };
+    const streams = { protocol: NO_RECORDS, reporterPrefix: plan.settings.tasks.reporterPrefix };
+    const { logFile } = start;
+    const running = runProgram({ ...program, env, ...streams, logFile }, nothing(), NOWHERE, scope);
+    try {
+      const to = { sink, types: typesNamed(stage.types), partitions: role === 'mapper' ? task.reducers : 0 };
+      const done = await converse(listener, running, messages, to, scope);
+      const end = await running;
+      if (end.status !== 0) throw withAdvice(failureOf(subject, end, program), listener);
+      if (!done) throw withAdvice(unfinished(subject, listener), listener);
+    } finally {
+      listener.close();
+      if (scope.pulse.child !== 0) killGroup(scope.pulse.child);
+      await running.catch(() => {});
+    }
+  };
+}

@@ -1,0 +1,142 @@
+// What a task finds in its directory: shipped files and archives, and the scripts that the caller forgot to ship.
+import fs from 'node:fs';
+import path from 'node:path';
+import { readAt } from '../../bytes/files.ts';
+import { UsageError } from '../../errors.ts';
+import { type FileSystem, statOf } from '../fs/filesystem.ts';
+
+const INTERPRETER = /^(python|pypy|perl|ruby|node|php|lua|tclsh|julia|Rscript|(ba|da|z|k)?sh)[\d.]*$/;
+const SCRIPT_NAME = /\.(py|sh|bash|rb|pl|[cm]?[jt]s|awk|sed|r|php|lua|tcl|jl|jq|jar)$/i;
+const SHELL_WORD = /[^\s|&;<>()'"`]+/g;
+
+const isFile = (file: string): boolean => statOf(file)?.isFile() ?? false;
+
+function isExecutable(file: string): boolean {
+  return isFile(file) && (fs.statSync(file).mode & 0o111) !== 0;
+}
+
+function startsWithHashBang(file: string): boolean {
+  const head = Buffer.alloc(2);
+  readAt(file, 0, head);
+  return head.toString() === '#!';
+}
+
+/** Tasks get a copy that is executable, as on a cluster, and the original stays as it is. */
+function copyExecutable(from: string, to: string, staging: string): void {
+  if (from === staging) return;
+  if (fs.statSync(from).isDirectory()) {
+    fs.mkdirSync(to, { recursive: true });
+    for (const name of fs.readdirSync(from)) {
+      if (statOf(path.join(from, name))) copyExecutable(path.join(from, name), path.join(to, name), staging);
+    }
+  } else if (isFile(from)) {
+    fs.mkdirSync(path.dirname(to), { recursive: true });
+    fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE);
+    fs.chmodSync(to, 0o555);
+  }
+}
+
+/** Gathers a job's files in a staging directory, from which each task's directory gets links. */
+export class Shipment {
+  /** From a path within a task's directory to what it links to. */
+  readonly links = new Map<string, string>();
+  readonly #sources = new Map<string, string>();
+  readonly #files: FileSystem;
+  readonly #staging: string;
+
+  constructor(files: FileSystem, staging: string) {
+    this.#files = files;
+    this.#staging = staging;
+  }
+
+  /** Ships `path` or `path#alias`, and gives its name in a task's directory. `origin` is the option, for messages. */
+  async add(entry: string, kind: 'file' | 'archive', origin: string): Promise<string> {
+    const hash = origin === '-file' ? -1 : entry.lastIndexOf('#');
+    const source = this.#locate(hash < 0 ? entry : entry.slice(0, hash), origin);
+    const name = (hash < 0 ? '' : entry.slice(hash + 1)) || path.basename(source);
+    if (name.includes('/') || name === '.' || name === '..') {
+      throw new UsageError(`${origin} ${entry}: what follows # must be a plain name.`);
+    }
+    const rival = this.#sources.get(name);
+    if (rival === source) return name;
+    if (rival) throw new UsageError(`both ${rival} and ${source} would be shipped as ${name}. Rename one with #name.`);
+    this.#stage(source, name, kind);
+    if (kind === 'archive') await (await import('../fs/archive.ts')).unpackArchive(source, this.links.get(name)!);
+    return name;
+  }
+
+  #stage(source: string, name: string, kind: 'file' | 'archive' = 'file'): string {
+    this.#sources.set(name, source);
+    this.links.set(name, path.join(this.#staging, name));
+    if (kind === 'file') copyExecutable(source, this.links.get(name)!, this.#staging);
+    return name;
+  }
+
+  #locate(text: string, origin: string): string {
+    const decoded = text.replaceAll(/(%[\da-f]{2})+/gi, (run) =>
+      Buffer.from(run.replaceAll('%', ''), 'hex').toString(),
+    );
+    const places = [text, decoded].map((spelling) => this.#files.localSide.resolve(spelling));
+    const found = places.find((place) => statOf(place.local));
+    if (!found) throw new UsageError(`${origin}: File ${text} does not exist (looked for ${places[0]!.local}).`);
+    return found.local;
+  }
+
+  /** Where a path relative to a task's directory leads, if to anything shipped. */
+  find(relative: string): string | undefined {
+    const tidy = path.normalize(relative);
+    const [top, ...rest] = tidy.split('/');
+    const target =
+      this.links.get(tidy) ?? (this.links.has(top!) ? path.join(this.links.get(top!)!, ...rest) : undefined);
+    return target !== undefined && statOf(target) ? target : undefined;
+  }
+
+  /**
+   * Looks for a program in the task's directory, on `searchPath`, then in the caller's directory.
+   * Gives the word that starts it from a task's directory.
+   */
+  findProgram(word: string, searchPath: string): string | undefined {
+    const fromCaller = path.resolve(this.#files.cwd, word);
+    const base = path.basename(word);
+    const names = path.isAbsolute(word) ? [] : [word];
+    if (this.#sources.get(base) === fromCaller && word.includes('/')) names.push(base);
+    for (const name of names) {
+      const shipped = this.find(name);
+      if (shipped === undefined || !isFile(shipped)) continue;
+      if (!isExecutable(shipped)) fs.chmodSync(shipped, 0o555);
+      return `./${path.normalize(name)}`;
+    }
+    const onPath = (word.includes('/') ? [] : searchPath.split(':')).map((directory) => path.join(directory, word));
+    const found = onPath.find((file) => isExecutable(path.isAbsolute(file) ? file : (this.find(file) ?? '')));
+    if (found !== undefined) return found.includes('/') ? found : `./${found}`;
+    if (!isFile(fromCaller)) return undefined;
+    if (isExecutable(fromCaller)) return fromCaller;
+    return this.links.has(base) ? fromCaller : `./${this.#stage(fromCaller, base)}`;
+  }
+
+  /**
+   * Makes the unshipped scripts among a command's arguments reachable, and gives the arguments to use. Other files are
+   * left alone: a task that writes to one must not change the caller's.
+   */
+  adoptScripts(argv: readonly string[]): string[] {
+    const isInterpreter = INTERPRETER.test(path.basename(argv[0]!));
+    const firstOperand = argv.findIndex((word, index) => index > 0 && !word.startsWith('-'));
+    return argv.map((word, index) => {
+      if (index === 0) return word;
+      const inline = /^-\w*c$/.test(argv[index - 1]!) && isInterpreter;
+      if (inline) for (const [inner] of word.matchAll(SHELL_WORD)) this.#adopt(inner, false);
+      return inline ? word : this.#adopt(word, (isInterpreter && index === firstOperand) || argv[index - 1] === '-f');
+    });
+  }
+
+  #adopt(word: string, placedAsScript: boolean): string {
+    const file = path.resolve(this.#files.cwd, word);
+    const name = path.normalize(word);
+    if (path.isAbsolute(word) || this.links.has(name.split('/')[0]!) || !fs.existsSync(file) || !isFile(file))
+      return word;
+    if (!placedAsScript && !SCRIPT_NAME.test(word) && !startsWithHashBang(file)) return word;
+    if (word.split('/').includes('..')) return file;
+    this.links.set(name, file);
+    return word;
+  }
+}

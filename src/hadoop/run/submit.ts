@@ -1,0 +1,70 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { removeTree } from '../../bytes/files.ts';
+import { MrError, UsageError } from '../../errors.ts';
+import type { FileSplit } from '../../input-split/input-file.ts';
+import type { JobResult } from '../../job/events.ts';
+import type { RunOptions } from '../../job/options.ts';
+import { Execution } from '../../job/running/execution.ts';
+import { ownedName } from '../../job/storage/owner.ts';
+import { type Counter, ENGINE } from '../../task/counters.ts';
+import { type FileSystem, uriOf } from '../fs/filesystem.ts';
+import { planSplits, submissionError } from '../input/splits.ts';
+import type { JobRequest } from '../options/request.ts';
+import { describeJob } from './describe.ts';
+import type { JobPlan } from './plan.ts';
+import { preparePlan } from './prepare.ts';
+
+export type SubmitOptions = Pick<RunOptions, 'workers' | 'memory' | 'tmpDir' | 'maxRecordSize' | 'signal' | 'onEvent'>;
+
+function checkCounters(counters: readonly Counter[], most: number): void {
+  const count = counters.filter(({ group }) => group !== ENGINE).length;
+  if (count <= most) return;
+  throw new MrError('MR_LIMIT', `Too many counters: ${count}, where mapreduce.job.counters.max is ${most}.`);
+}
+
+async function execute(plan: JobPlan, splits: readonly FileSplit[], options: RunOptions): Promise<JobResult> {
+  const { reducers, tasks, output } = plan.settings;
+  const code = { kind: 'factory', url: new URL('./hadoop-job.js', import.meta.url).href, argument: plan } as const;
+  const program = { description: describeJob(plan, splits), code };
+  const execution = new Execution(program, { ...options, reducers, taskTimeout: `${tasks.timeoutMs}ms` });
+  try {
+    const result = await execution.run('output');
+    checkCounters(result.counters, tasks.maxCounters);
+    const directory = execution.settings.output!;
+    const parts = await execution.commit(
+      output.format.kind === 'none' ? { ...result, pieces: [], parts: 0 } : result,
+      directory,
+    );
+    if (!output.markSuccess) fs.rmSync(path.join(directory, '_SUCCESS'));
+    return execution.succeed(result, parts);
+  } finally {
+    await execution.close();
+  }
+}
+
+/** Runs a Hadoop job. What Hadoop refuses at submission has the code MR_SUBMISSION. */
+export async function submitJob(request: JobRequest, files: FileSystem, options: SubmitOptions): Promise<JobResult> {
+  if (!files.plainPathsAreLocal && /^(local$|file:)/.test(request.configuration.word('fs.defaultFS') ?? '')) {
+    throw new UsageError(
+      `fs.defaultFS (-fs): plain paths lie under ${files.root}. Write a local path as file:///path.`,
+    );
+  }
+  const output = files.resolve(request.settings.output.path);
+  if (fs.existsSync(output.local) || output.path === '/') {
+    throw submissionError(`Output directory ${uriOf(output)} already exists`);
+  }
+  const splits = planSplits(files, request.settings.input);
+  // Named as the engine's scratch is, so that a later run clears it if this one is killed.
+  const staging = path.resolve(options.tmpDir ?? os.tmpdir(), ownedName('mr-job'));
+  try {
+    fs.mkdirSync(staging, { recursive: true, mode: 0o700 });
+    return await execute(await preparePlan(request, splits, files, staging), splits, {
+      ...options,
+      output: output.local,
+    });
+  } finally {
+    await removeTree(staging);
+  }
+}

@@ -1,0 +1,105 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { IO, LIB, ONE_MAP, define, partsIn } from '../../hadoop/support.ts';
+import { sandbox } from '../../support/sandbox.ts';
+
+const TEXT = 'the tide comes in\nand the tide goes out\n';
+const COUNTS = 'and\t1\ncomes\t1\ngoes\t1\nin\t1\nout\t1\nthe\t2\ntide\t2\n';
+let client: Buffer;
+
+beforeAll(() => {
+  const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'test-mr-'));
+  const source = path.join(import.meta.dirname, 'pipes-client.cc');
+  execFileSync('g++', ['-std=c++17', '-O1', '-o', `${directory}/client`, source, '-lcrypto']);
+  client = fs.readFileSync(`${directory}/client`);
+  fs.rmSync(directory, { recursive: true });
+});
+
+async function pipes(args: string[], text = TEXT, env = {}) {
+  const box = sandbox({ 'in/data': text, wordcount: client });
+  const run = await box.mr(['pipes', '-input', 'in', '-output', 'out', '-program', './wordcount', ...args], { env });
+  return { ...run, box, parts: partsIn(box.at('out')) };
+}
+
+test('a word count runs, with its counters', async () => {
+  const { parts, stderr } = await pipes([]);
+  expect(parts, stderr).toEqual([COUNTS]);
+  expect(stderr).toContain('\tWORDCOUNT\n\t\tINPUT_WORDS=9\n\t\tOUTPUT_WORDS=7\n');
+  expect(stderr).toContain('Reduce input groups=7');
+});
+
+test('more data than the socket holds flows both ways', async () => {
+  const long = 'x'.repeat(3_000_000);
+  const { parts } = await pipes([], `${TEXT.repeat(200_000)}${long}\n`);
+  expect(parts[0] === `${COUNTS.replaceAll(/\d/g, (n) => String(+n * 200_000))}${long}\t1\n`).toBe(true);
+});
+
+test("the program's partitioner places the records, and otherwise Hadoop's does", async () => {
+  expect((await pipes(['-reduces', '3', '-D', 'test.partition=0'])).parts).toEqual([
+    'and\t1\nout\t1\nthe\t2\n',
+    'goes\t1\ntide\t2\n',
+    'comes\t1\nin\t1\n',
+  ]);
+  expect((await pipes(['-reduces', '3'])).parts).toEqual([
+    'in\t1\nthe\t2\ntide\t2\n',
+    'and\t1\n',
+    'comes\t1\ngoes\t1\nout\t1\n',
+  ]);
+});
+
+test('the mapper is told its types, and gets each offset as a serialised long', async () => {
+  const { parts } = await pipes([...ONE_MAP, '-reduces', '0', '-D', 'test.echo=1']);
+  expect(parts).toEqual([`${IO}LongWritable 0\tthe tide comes in\n${IO}LongWritable 18\tand the tide goes out\n`]);
+});
+
+test('a library class can be the reducer', async () => {
+  const { parts } = await pipes(['-reduce', `${LIB}IdentityReducer`], 'b a b\n');
+  expect(parts).toEqual(['a\t1\nb\t1\nb\t1\n']);
+});
+
+test('a program may read its split and write its output itself', async () => {
+  const { box, stderr } = await pipes(
+    define({ 'hadoop.pipes.java.recordreader': false, 'mapreduce.pipes.isjavarecordwriter': false }),
+  );
+  expect(box.list('out'), stderr).toEqual(['_SUCCESS', 'own-0']);
+  expect(box.read('out/own-0')).toBe(COUNTS.replaceAll('\t', ' -> '));
+});
+
+test('`mapred pipes` finds the program and the data under the root', async () => {
+  const box = sandbox({ data: TEXT, wordcount: client });
+  const run =
+    await box.sh(`set -e; mr shims bin; PATH=$PWD/bin:$PATH; hadoop fs -mkdir bin; hadoop fs -put wordcount bin; hadoop fs -put data in
+    mapred pipes -D mapreduce.pipes.isjavarecordreader=true -input in -output a -program bin/wordcount
+    hadoop pipes -input in -output b -program ./wordcount
+    hadoop fs -cat a/part-00000 b/part-00000`);
+  expect(run.stdout, run.stderr).toBe(COUNTS + COUNTS);
+});
+
+test.each(['wrong', 'skip'])('a program that does not prove itself (%s) is given nothing', async (HANDSHAKE) => {
+  const { status, stderr, box } = await pipes([], TEXT, { HANDSHAKE });
+  expect(status).toBe(1);
+  expect(stderr).toContain('authenticate');
+  expect(box.exists('out')).toBe(false);
+});
+
+test.each([
+  [{ 'test.fault': 'crash' }, /status 3[^]*something broke/],
+  [{ 'test.fault': 'no-done' }, /without .*DONE/],
+  [{ 'test.fault': 'nonsense' }, /unknown message code 99/],
+  [{ 'test.fault': 'hang', 'mapreduce.task.timeout': 500, 'mapreduce.map.maxattempts': 1 }, /timed out/],
+  [{ 'test.partition': 5, 'mapreduce.job.reduces': 2 }, /chose partition [56], but the job has 2/],
+])('%j fails the job', async (properties, message) => {
+  const { status, stderr, box } = await pipes(define(properties));
+  expect(stderr).toMatch(message);
+  expect(status).toBe(1);
+  expect(box.exists('out')).toBe(false);
+});
+
+test('a program that never connects fails the job', async () => {
+  const box = sandbox({ 'in/data': TEXT, quiet: '#!/bin/sh\n' });
+  const run = await box.mr(['pipes', '-input', 'in', '-output', 'out', '-program', 'quiet']);
+  expect(run).toMatchObject({ status: 1, stderr: expect.stringContaining('without connecting') });
+});
