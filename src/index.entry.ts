@@ -2,6 +2,7 @@ export type { Key } from './bytes/key-tags.ts';
 export type { Aggregator } from './combiner/aggregator.ts';
 export { count, distinct, max, mean, min, sum, topK } from './combiner/built-in.ts';
 export { MrError } from './errors.ts';
+export type { CsvOptions, TextOptions } from './input-split/formats.ts';
 export { job } from './job/builder.ts';
 export type { JobEvent, JobResult, ProgressEvent, TaskEvent } from './job/events.ts';
 export type { AnyJob, Emit, FlatReduceFunction, Job, MapFunction, ReduceFunction } from './job/job-types.ts';

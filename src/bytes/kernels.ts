@@ -10,6 +10,16 @@ export interface Kernels {
   countRecords(entries: Address, count: number): number;
 
   scanLines(start: Address, from: Address, end: Address, endings: number, entries: Address, capacity: number): number;
+  scanCsvRecords(
+    start: Address,
+    from: Address,
+    end: Address,
+    delimiter: number,
+    ending: number,
+    state: Address,
+    entries: Address,
+    capacity: number,
+  ): number;
   splitKeys(entries: Address, count: number, separator: Address, length: number, fields: number, skip: number): void;
   joinLines(
     entries: Address,

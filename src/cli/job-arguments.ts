@@ -29,6 +29,14 @@ const DATA_OPTIONS = {
   overwrite: flag("Replace an earlier job's output once the new one is whole"),
 } as const;
 
+const CSV_OPTIONS = {
+  delimiter: text('The character between fields, or "tab" [default: the one that the file shows]'),
+  'skip-lines': text('Pass over N lines at the top of each file, such as a title'),
+  columns: text('NAME,NAME,… for files that have no header'),
+  quotes: flag('With --no-quotes, " is a character like any other'),
+  trim: flag('Take the spaces off both ends of unquoted fields'),
+} as const;
+
 const RESOURCE_OPTIONS = {
   workers: text('Threads; 0 uses the main one [default: one for each core]'),
   memory: text("The whole job's buffers, as in 256M [default: 128M for each worker]"),
@@ -46,9 +54,10 @@ export type JobArguments = { readonly _: (string | number)[] } & Readonly<Record
 
 export function withJobOptions(parser: Argv): Argv {
   return parser
-    .options({ ...JOB_OPTIONS, ...DATA_OPTIONS, ...RESOURCE_OPTIONS })
+    .options({ ...JOB_OPTIONS, ...DATA_OPTIONS, ...CSV_OPTIONS, ...RESOURCE_OPTIONS })
     .group(Object.keys(JOB_OPTIONS), 'The job:')
     .group(Object.keys(DATA_OPTIONS), 'Input and output:')
+    .group(Object.keys(CSV_OPTIONS), 'Reading CSV:')
     .group(Object.keys(RESOURCE_OPTIONS), 'Running it:');
 }
 
@@ -108,6 +117,13 @@ export function runOptionsOf(args: JobArguments): RunOptions {
     format: single(args, 'format') as FormatName | undefined,
     outputFormat: single(args, 'output-format') as FormatName | undefined,
     encoding: single(args, 'encoding'),
+    delimiter: single(args, 'delimiter'),
+    skipLines: count(args, 'skip-lines'),
+    columns: single(args, 'columns')
+      ?.split(',')
+      .map((name) => name.trim()),
+    quotes: args.quotes as boolean | undefined,
+    trim: args.trim as boolean | undefined,
     reducers: count(args, 'reducers'),
     overwrite: args.overwrite === true,
     workers: count(args, 'workers'),

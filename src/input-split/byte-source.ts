@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { type CodecName, decompress } from '../bytes/codecs.ts';
 import { MrError } from '../errors.ts';
+import { isUtf16, utf16ToUtf8 } from './encoding.ts';
 import { type InputFile, changedInput, openUnchanged, unreadable } from './input-file.ts';
 
 const COMPRESSED_CHUNK_BYTES = 128 * 1024;
@@ -46,9 +47,12 @@ class PlainSource implements ByteSource {
   }
 }
 
-export async function* chunksOf(source: ByteSource): AsyncGenerator<Buffer> {
+export async function* chunksOf(
+  source: ByteSource,
+  chunkBytes: number = COMPRESSED_CHUNK_BYTES,
+): AsyncGenerator<Buffer> {
   for (;;) {
-    const chunk = Buffer.allocUnsafe(COMPRESSED_CHUNK_BYTES);
+    const chunk = Buffer.allocUnsafe(chunkBytes);
     const length = await source.read(chunk);
     if (length === 0) return;
     yield chunk.subarray(0, length);
@@ -94,4 +98,15 @@ export function openBytes(file: InputFile, position: number, onRead: (bytes: num
   const plain = new PlainSource(file, position, onRead);
   const { codec } = file;
   return codec ? transformedSource(plain, (chunks) => decompressFile(file.name, codec, chunks)) : plain;
+}
+
+/** Like `openBytes`, but UTF-16, which must also be read from 0, arrives as UTF-8. */
+export function openText(
+  file: InputFile,
+  encoding: string | undefined,
+  position: number,
+  onRead?: (bytes: number) => void,
+): ByteSource {
+  const source = openBytes(file, position, onRead);
+  return isUtf16(encoding) ? transformedSource(source, (chunks) => utf16ToUtf8(file.name, encoding!, chunks)) : source;
 }

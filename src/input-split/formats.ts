@@ -1,23 +1,89 @@
+import { describe } from '../bytes/describe.ts';
 import { UsageError } from '../errors.ts';
 import type { TaskInput } from '../task/streams.ts';
+import { encodingName } from './encoding.ts';
+import { FileInput, type FormatReader } from './file-input.ts';
 import type { FileSplit } from './input-file.ts';
-import type { ReaderScope } from './line-reader.ts';
-import { textInput } from './text-input.ts';
+import { LineReader, type ReaderScope } from './line-reader.ts';
+import type { RecordParser } from './record-parser.ts';
+import type { Rejects } from './rejects.ts';
 
 export const FORMAT_NAMES = ['text', 'csv', 'jsonl'] as const;
 export type FormatName = (typeof FORMAT_NAMES)[number];
 
-/** How files become records. Plain data. */
-export interface FileFormat {
-  readonly name: FormatName;
+export interface TextOptions {
+  /** Such as `latin1`, `gbk` or `utf-16`. By default UTF-8. */
   readonly encoding?: string;
+}
+
+export interface CsvOptions extends TextOptions {
+  /** One character. By default whichever of `,`, tab, `;` and `|` the file's first lines show. */
+  readonly delimiter?: string;
+  /** How many lines to pass over at the top of each file, such as a title. */
+  readonly skipLines?: number;
+  /** The names of the columns, for files that have no header. */
+  readonly columns?: readonly string[];
+  /** `false` if `"` is a character like any other. */
+  readonly quotes?: boolean;
+  /** Takes the spaces off both ends of fields that are not quoted. */
+  readonly trim?: boolean;
+}
+
+/** How files become records. Plain data. */
+export interface FileFormat extends CsvOptions {
+  readonly name: FormatName;
+}
+
+function wanted<T>(name: string, what: string, value: T, isRight: boolean): T {
+  if (isRight) return value;
+  const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  throw new UsageError(`${name} (--${flag}) must be ${what}, not ${describe(value)}.`);
+}
+
+const OPTION_CHECKS: { readonly [Name in keyof CsvOptions]-?: (value: CsvOptions[Name] & {}) => CsvOptions[Name] } = {
+  encoding: encodingName,
+  delimiter(value) {
+    const delimiter = /^(tab|\\t)$/i.test(value) ? '\t' : value;
+    const isRight = typeof delimiter === 'string' && /^[^"\r\n\x80-\uffff]$/.test(delimiter);
+    return wanted('delimiter', 'one ASCII character such as ";", or "tab"', delimiter, isRight);
+  },
+  skipLines: (value) => wanted('skipLines', 'a whole number', value, Number.isInteger(value) && value >= 0),
+  columns(value) {
+    const isList = Array.isArray(value) && value.length > 0 && value.every((name) => typeof name === 'string');
+    return [...wanted('columns', 'a list of different names', value, isList && new Set(value).size === value.length)];
+  },
+  quotes: (value) => wanted('quotes', 'true or false', value, typeof value === 'boolean'),
+  trim: (value) => wanted('trim', 'true or false', value, typeof value === 'boolean'),
+};
+
+export const CSV_OPTION_NAMES = Object.keys(OPTION_CHECKS) as readonly (keyof CsvOptions)[];
+
+/** Those of `options` that say how to read files and are set, checked and in their standard form. */
+export function checkFormatOptions(options: CsvOptions): CsvOptions {
+  const given = CSV_OPTION_NAMES.filter((name) => options[name] !== undefined);
+  return Object.fromEntries(given.map((name) => [name, OPTION_CHECKS[name](options[name] as never)]));
+}
+
+class TextLines implements RecordParser {
+  fault = undefined;
+
+  parse(text: string, start: number, end: number): string {
+    return text.slice(start, end);
+  }
+}
+
+async function formatReader(format: FileFormat, scope: ReaderScope): Promise<FormatReader> {
+  if (format.name === 'csv') return (await import('./csv-format.ts')).csvFormat(format, scope);
+  const reader = new LineReader(scope, 'auto', format.encoding);
+  const parser = format.name === 'text' ? new TextLines() : new (await import('./json-lines.ts')).JsonLines();
+  return { reader, parserFor: () => parser, takesAnyLine: format.name === 'text' };
 }
 
 export async function openFiles(
   splits: readonly FileSplit[],
   format: FileFormat,
   scope: ReaderScope,
+  rejects?: Rejects,
 ): Promise<TaskInput> {
-  if (format.name !== 'text' || format.encoding !== undefined) throw new UsageError('only UTF-8 text can be read.');
-  return textInput(splits, scope);
+  return new FileInput(splits, await formatReader(format, scope), format.encoding, rejects);
 }

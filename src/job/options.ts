@@ -3,7 +3,13 @@ import path from 'node:path';
 import { describe } from '../bytes/describe.ts';
 import { ValueInspector } from '../bytes/value-rules.ts';
 import { UsageError, errorMessage } from '../errors.ts';
-import { FORMAT_NAMES, type FileFormat, type FormatName } from '../input-split/formats.ts';
+import {
+  type CsvOptions,
+  FORMAT_NAMES,
+  type FileFormat,
+  type FormatName,
+  checkFormatOptions,
+} from '../input-split/formats.ts';
 import type { Params } from '../task/operators.ts';
 import type { JobEvent } from './events.ts';
 import { type Paths, pathList, refuseUrl } from './sources.ts';
@@ -16,7 +22,7 @@ export interface RunnerChoice {
   readonly name: 'spark';
 }
 
-export interface CollectOptions {
+export interface CollectOptions extends CsvOptions {
   /** What sources without a path of their own read. */
   readonly input?: Paths;
   /** Plain data, given to functions as `context.params`. */
@@ -35,7 +41,6 @@ export interface CollectOptions {
   /** Whether scratch files are compressed. By default they are when the input is large for the machine's memory. */
   readonly compressScratch?: boolean;
   readonly format?: FormatName;
-  readonly encoding?: string;
   readonly maxAttempts?: number;
   /** How long a task may show no progress: seconds, or text such as `10m`. 0 is for ever. */
   readonly taskTimeout?: number | string;
@@ -89,6 +94,11 @@ const KNOWN_OPTIONS: Record<keyof RunOptions, true> = {
   compressScratch: true,
   format: true,
   encoding: true,
+  delimiter: true,
+  skipLines: true,
+  columns: true,
+  quotes: true,
+  trim: true,
   maxAttempts: true,
   taskTimeout: true,
   signal: true,
@@ -187,7 +197,7 @@ export function resolveOptions(options: RunOptions): Settings {
     maxRecordBytes: parseSize('maxRecordSize', options.maxRecordSize, MAX_RECORD_BYTES) ?? DEFAULT_RECORD_BYTES,
     tmpDir: directory('tmpDir', options.tmpDir ?? defaultTmpDir(options)),
     compressScratch: options.compressScratch,
-    format: { name: formatName('format', options.format), encoding: options.encoding },
+    format: { name: formatName('format', options.format), ...checkFormatOptions(options) },
     outputFormat: formatName('outputFormat', options.outputFormat),
     maxAttempts: wholeNumber('maxAttempts', options.maxAttempts, 1, 1000) ?? 4,
     taskTimeoutMs: parseTimeout(options.taskTimeout ?? '10m'),

@@ -32,6 +32,8 @@ export interface PlannedStep {
   readonly limit: number | undefined;
   /** It only copies the step before it to the output, and has no counters. */
   readonly isFinishing: boolean;
+  /** The next step writes its records as CSV, and must know their columns. */
+  readonly learnsColumns?: boolean;
 }
 
 export type PlanSettings = Pick<Settings, 'reducers' | 'format' | 'outputFormat'>;
@@ -67,16 +69,18 @@ class Planner {
     this.partitioned = lastShuffle(last) ?? last;
   }
 
-  add(step: Step, isFinishing: boolean): void {
+  /** `finishing` counts the finishing steps from this one back. */
+  add(step: Step, finishing: number): void {
     const sources = step.inputs.map(({ source }): PlannedInput['source'] => {
       if (source.kind !== 'step') return source;
-      this.add(source.step, false);
+      this.add(source.step, finishing - 1);
       return { kind: 'step', index: this.steps.length - 1 };
     });
     const reducers = step === this.partitioned ? this.settings.reducers : undefined;
     const shuffle = reducers === 0 ? undefined : (step.shuffle ?? (reducers ? { order: {} } : undefined));
+    const hasCommand = isByteOperation(shuffle?.combiner) || isByteOperation(shuffle?.reducer);
     const mapsBytes = step.inputs.every(({ mapper }, index) =>
-      mapper ? isByteOperation(mapper) : this.holdsBytes(sources[index]!),
+      mapper ? isByteOperation(mapper) : this.holdsBytes(sources[index]!, hasCommand),
     );
     const shuffles = mapsBytes && (!shuffle || hasOnlyByteOperators(shuffle)) ? 'bytes' : 'values';
     if (isByteOperation(shuffle?.combiner) && shuffles === 'values') {
@@ -92,24 +96,29 @@ class Planner {
       yields: isByteOperation(shuffle?.reducer) ? 'bytes' : shuffles,
       reducers: reducers || undefined,
       limit: step.limit,
-      isFinishing,
+      isFinishing: finishing > 0,
     });
   }
 
-  private holdsBytes(source: PlannedInput['source']): boolean {
+  /** A command gets any file's bytes. Without one, they pass undecoded only if nothing needs them as text. */
+  private holdsBytes(source: PlannedInput['source'], hasCommand: boolean): boolean {
     if (source.kind === 'step') return this.steps[source.index]!.yields === 'bytes';
-    return (
-      source.kind === 'custom' || (source.kind === 'files' && formatOf(source, this.settings.format).name === 'text')
-    );
+    if (source.kind !== 'files') return source.kind === 'custom';
+    const { name, encoding = 'utf-8' } = formatOf(source, this.settings.format);
+    return hasCommand || (name === 'text' && encoding === 'utf-8' && this.settings.outputFormat === 'text');
   }
 }
 
 export function planSteps({ step }: JobDescription, settings: PlanSettings): PlannedStep[] {
   const planner = new Planner(step, settings);
-  // Which records are within a limit is known only when all of the step's tasks have ended.
-  const needsFinishing = step.limit !== undefined;
-  planner.add(needsFinishing ? { inputs: [{ source: { kind: 'step', step } }] } : step, needsFinishing);
-  return planner.steps;
+  // Which records are within a limit, and then which columns those need, is known only when all tasks have ended.
+  const isCsv = settings.outputFormat === 'csv';
+  const finishing = Number(step.limit !== undefined) + Number(isCsv);
+  let last = step;
+  for (let left = finishing; left > 0; left--) last = { inputs: [{ source: { kind: 'step', step: last } }] };
+  planner.add(last, finishing);
+  const { steps } = planner;
+  return isCsv ? steps.with(-2, { ...steps.at(-2)!, learnsColumns: true }) : steps;
 }
 
 /** Whether any of the user's JavaScript runs in the step. */

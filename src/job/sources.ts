@@ -1,6 +1,12 @@
 import { describe } from '../bytes/describe.ts';
 import { UsageError } from '../errors.ts';
-import type { FileFormat, FormatName } from '../input-split/formats.ts';
+import {
+  CSV_OPTION_NAMES,
+  type CsvOptions,
+  type FormatName,
+  type TextOptions,
+  checkFormatOptions,
+} from '../input-split/formats.ts';
 import type { Command, FilesSource, IterableSource } from './description.ts';
 
 declare const recordType: unique symbol;
@@ -16,8 +22,6 @@ export type SourceOf<T> = FileSource<T> | Iterable<T> | AsyncIterable<T>;
 /** Files, directories or globs; `-` is the standard input. */
 export type Paths = string | readonly string[];
 
-export type FormatOptions = Omit<FileFormat, 'name'>;
-
 /** Taken as a path, `s3a://bucket/x` would name a local directory `s3a:`. */
 export function refuseUrl(path: unknown): void {
   const scheme = typeof path === 'string' && /^[a-z][a-z\d+.-]+:\/\//i.exec(path)?.[0];
@@ -32,23 +36,26 @@ export function pathList(paths: Paths, what: string): string[] {
   throw new UsageError(`${what} must be a path or a list of paths, not ${describe(paths)}.`);
 }
 
-function files<T>(name: FormatName, paths: Paths | undefined, options: FormatOptions): FileSource<T> {
+function files<T>(name: FormatName, paths: Paths | undefined, options: CsvOptions): FileSource<T> {
   const list = paths === undefined ? undefined : pathList(paths, `the first argument of ${name}()`);
-  return Object.freeze({ kind: 'files', paths: list, format: { ...options, name } });
+  const known: readonly string[] = name === 'csv' ? CSV_OPTION_NAMES : ['encoding'];
+  const unknown = Object.keys(options).find((option) => !known.includes(option));
+  if (unknown) throw new UsageError(`${name}() has no option "${unknown}". It has ${known.join(', ')}.`);
+  return Object.freeze({ kind: 'files', paths: list, format: { ...checkFormatOptions(options), name } });
 }
 
 /** Lines of text. With no paths, those of the run's input. */
-export function text(paths?: Paths, options: FormatOptions = {}): FileSource<string> {
+export function text(paths?: Paths, options: TextOptions = {}): FileSource<string> {
   return files('text', paths, options);
 }
 
 /** Rows as objects by header. Every field is a string. */
-export function csv<Row = Record<string, string>>(paths?: Paths, options: FormatOptions = {}): FileSource<Row> {
+export function csv<Row = Record<string, string>>(paths?: Paths, options: CsvOptions = {}): FileSource<Row> {
   return files('csv', paths, options);
 }
 
 /** A JSON value on each line. */
-export function jsonl<T = unknown>(paths?: Paths, options: FormatOptions = {}): FileSource<T> {
+export function jsonl<T = unknown>(paths?: Paths, options: TextOptions = {}): FileSource<T> {
   return files('jsonl', paths, options);
 }
 

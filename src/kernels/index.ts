@@ -2,6 +2,7 @@
 // src/bytes/kernels.ts declares these exports to TypeScript.
 export { assignSlots, rebuildTable } from './arena';
 export { moveBytes } from './bytes';
+export { scanCsvRecords } from './csv';
 export { countRecords, stoppedAt } from './entry';
 export { hashKeyFields, orderKeys, orderedKeyBytes, placeByKeyFields, restoreKeys } from './key-fields';
 export { joinLines, scanLines, splitKeys } from './lines';

@@ -3,7 +3,7 @@ import { appendBytes } from '../bytes/files.ts';
 import type { Heap } from '../bytes/heap.ts';
 import { checkKey } from '../bytes/key-rules.ts';
 import { LineJoiner } from '../bytes/lines.ts';
-import { pairText, toJson } from '../task/pair-text.ts';
+import { exactNumber, pairText, toJson } from '../task/pair-text.ts';
 import type { ByteSink, PairSink } from '../task/streams.ts';
 
 const CHUNK_BYTES = 512 * 1024;
@@ -35,7 +35,8 @@ export const PAIR_FORMATS: Readonly<Record<'text' | 'jsonl', PairFormat>> = {
   text: pairText,
   jsonl(key, value) {
     checkKey(key);
-    return value === undefined ? `{"key":${toJson(key)}}` : `{"key":${toJson(key)},"value":${toJson(value)}}`;
+    const keyText = toJson(key, exactNumber);
+    return value === undefined ? `{"key":${keyText}}` : `{"key":${keyText},"value":${toJson(value, exactNumber)}}`;
   },
 };
 

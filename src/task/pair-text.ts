@@ -16,12 +16,18 @@ function dateText(date: Date): string {
   return date.toISOString();
 }
 
+/** A number as a reader of JSON Lines gets it back: digits alone past 2^53 would be a bigint. */
+export function exactNumber(value: number): string {
+  if (Math.abs(value) > Number.MAX_SAFE_INTEGER) return value.toExponential();
+  return Object.is(value, -0) ? '-0' : String(value);
+}
+
 /** JSON, with bigints as digits, dates as ISO text and Sets as arrays. Refuses all else that JSON would change. */
-export function toJson(value: unknown, depth: number = 0): string {
+export function toJson(value: unknown, numberText: (value: number) => string = String, depth: number = 0): string {
   switch (typeof value) {
     case 'number':
       if (!Number.isFinite(value)) refuseOutput(value, 'JSON would make it null', 'Use null or String() for it');
-      return String(value);
+      return numberText(value);
     case 'string':
       return JSON.stringify(value);
     case 'bigint':
@@ -29,22 +35,22 @@ export function toJson(value: unknown, depth: number = 0): string {
       return String(value);
     case 'object':
       if (depth === MAX_DEPTH) refuseOutput(value, `it contains itself or nests over ${MAX_DEPTH} deep`, 'Flatten it');
-      return value === null ? 'null' : objectToJson(value, depth + 1);
+      return value === null ? 'null' : objectToJson(value, numberText, depth + 1);
     default:
       return refuseOutput(value, 'JSON would drop it', 'Use null, or leave it out');
   }
 }
 
-function objectToJson(value: object, depth: number): string {
+function objectToJson(value: object, numberText: (value: number) => string, depth: number): string {
   if (Array.isArray(value) || types.isSet(value)) {
-    return `[${Array.from(value as Iterable<unknown>, (item) => toJson(item, depth)).join(',')}]`;
+    return `[${Array.from(value as Iterable<unknown>, (item) => toJson(item, numberText, depth)).join(',')}]`;
   }
   const prototype: unknown = Object.getPrototypeOf(value);
   if (prototype === Object.prototype || prototype === null) {
     let fields = '';
     for (const [name, field] of Object.entries(value)) {
       if (field === undefined) refuseOutput(value, `JSON would drop the undefined "${name}"`, 'Use null for it');
-      fields += `,${JSON.stringify(name)}:${toJson(field, depth)}`;
+      fields += `,${JSON.stringify(name)}:${toJson(field, numberText, depth)}`;
     }
     return `{${fields.slice(1)}}`;
   }

@@ -8,6 +8,8 @@ export interface Records {
   offsetOf(index: number): number | undefined;
   /** For a message: "books/a.txt, line 12". May be slow. */
   placeOf(index: number): string;
+  /** Sets a file's record aside, in a run that skips bad records. */
+  reject?(index: number, reason: string): void;
 }
 
 /** A map task's input. One of the two methods is called, once. */

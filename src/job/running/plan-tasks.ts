@@ -40,7 +40,7 @@ interface Work {
   readonly part: number;
 }
 
-function taskId(step: number, phase: Task['phase'], index: number): string {
+export function taskId(step: number, phase: Task['phase'], index: number): string {
   return `step${step + 1}-${phase}-${index}`;
 }
 

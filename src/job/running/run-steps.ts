@@ -8,6 +8,7 @@ import { checkPiece } from '../storage/assemble.ts';
 import type { Ledger } from '../storage/ledger.ts';
 import { TaskError } from '../tasks/failure.ts';
 import type { JobSetup, MapTask, Task, TaskResult } from '../tasks/protocol.ts';
+import { asCsvTasks } from './csv-tasks.ts';
 import { inParallel } from './in-parallel.ts';
 import type { Inputs } from './inputs.ts';
 import { type StepOutput, type TaskPlanning, planMapTasks, planReduceTasks } from './plan-tasks.ts';
@@ -93,7 +94,9 @@ async function runAll(request: StepsRequest): Promise<StepsResult> {
       target: isLast ? request.target : 'records',
       wholeParts: isLast && request.wholeParts,
     };
-    const mapTasks = planMapTasks(planning, inputs, outputs);
+    const planned = planMapTasks(planning, inputs, outputs);
+    const before = outputs.at(-1);
+    const mapTasks = before?.step.learnsColumns ? asCsvTasks(planned, before, !setup.settings.output) : planned;
     const maps = await runStage(mapTasks, request);
     for (const input of step.inputs.keys()) {
       refuseReturnedResults(

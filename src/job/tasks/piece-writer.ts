@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { syncToDisk } from '../../bytes/files.ts';
+import { appendBytes, syncToDisk } from '../../bytes/files.ts';
 import { NO_SEPARATOR } from '../../bytes/lines.ts';
-import { UsageError } from '../../errors.ts';
+import { ShapeLearner, csvHeader, csvRows } from '../../reduce/csv-output.ts';
 import { LineFileWriter, PAIR_FORMATS, PairFileWriter } from '../../reduce/text-output.ts';
 import { RecordFileWriter } from '../../shuffle/record-file.ts';
 import type { RunFile } from '../../shuffle/run-file.ts';
 import { decodingSink } from '../../task/conversions.ts';
 import type { ByteSink, PairSink } from '../../task/streams.ts';
-import type { Piece, Task } from './protocol.ts';
+import type { MapTask, Piece, Task } from './protocol.ts';
 import type { TaskContext } from './task-context.ts';
 
 function recordFile({ scope, step }: TaskContext): RecordFileWriter {
@@ -17,10 +17,15 @@ function recordFile({ scope, step }: TaskContext): RecordFileWriter {
 
 /** Where a task's last function emits to. */
 export function openPairPiece(task: Task, context: TaskContext): PairSink {
-  if (task.target === 'records') return recordFile(context);
-  const { outputFormat } = context.setup.settings;
-  if (outputFormat === 'csv') throw new UsageError('only text and JSON Lines can be written.');
-  return new PairFileWriter(context.outputPath, PAIR_FORMATS[outputFormat]);
+  const { step, setup, outputPath } = context;
+  if (task.target === 'records') {
+    return step.learnsColumns ? new ShapeLearner(recordFile(context)) : recordFile(context);
+  }
+  const { outputFormat } = setup.settings;
+  if (outputFormat !== 'csv') return new PairFileWriter(outputPath, PAIR_FORMATS[outputFormat]);
+  const { shape, writesHeader } = (task as MapTask).csv!;
+  if (writesHeader) appendBytes(outputPath, `${csvHeader(shape)}\n`);
+  return new PairFileWriter(outputPath, csvRows(shape));
 }
 
 /** Where a task's last command writes to. */
@@ -42,8 +47,8 @@ export async function closePiece(
   const written = await sink.close();
   const { part } = task;
   if (task.target === 'records') {
-    const run = written as RunFile;
-    return { path: run.path, bytes: run.bytes, records: run.records, part, run };
+    const { shape, ...run } = written as RunFile & Pick<Piece, 'shape'>;
+    return { path: run.path, bytes: run.bytes, records: run.records, part, run, shape };
   }
   // A piece of the output has no checksums, so one that a later run may use must be safe on the disk.
   if (context.setup.settings.resume) await syncToDisk(context.outputPath);

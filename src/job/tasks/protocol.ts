@@ -2,6 +2,7 @@
 import type { FileFormat } from '../../input-split/formats.ts';
 import type { FileSplit } from '../../input-split/input-file.ts';
 import type { KeyShapes } from '../../map/shuffle-keys.ts';
+import type { CsvShape } from '../../reduce/csv-output.ts';
 import type { RecordSlice } from '../../shuffle/record-file.ts';
 import type { KeyRange, RunFile, RunSlice } from '../../shuffle/run-file.ts';
 import type { Counter } from '../../task/counters.ts';
@@ -57,6 +58,8 @@ export interface MapTask extends TaskBase {
   /** Which of the step's inputs. */
   readonly input: number;
   readonly source: TaskSource;
+  /** If it writes CSV. */
+  readonly csv?: { readonly shape: CsvShape; readonly writesHeader: boolean };
 }
 
 export interface ReduceTask extends TaskBase {
@@ -77,6 +80,8 @@ export interface Piece {
   readonly part: number;
   /** If it is a file of records. */
   readonly run?: RunFile;
+  /** If they are to be written as CSV. */
+  readonly shape?: CsvShape;
 }
 
 export interface TaskResult {

@@ -1,0 +1,16 @@
+/** What a parser gives for a line that is no record: an empty one, or a bad one. */
+export const NO_RECORD = Symbol('no record');
+
+/** What is wrong with a line. */
+export interface Fault {
+  /** Follows the line's place in a sentence: "is not valid JSON". */
+  readonly reason: string;
+  readonly advice?: string;
+}
+
+export interface RecordParser {
+  /** The record in text[start, end), or NO_RECORD. */
+  parse(text: string, start: number, end: number): unknown;
+  /** Set with a NO_RECORD that is a bad line. The caller clears it. */
+  fault: Fault | undefined;
+}

@@ -1,0 +1,56 @@
+import { entryAt, stopAt } from './entry';
+
+const LF: u8 = 10;
+const CR: u8 = 13;
+const QUOTE: u8 = 34;
+
+// Mirrored by src/input-split/csv-scanner.ts. A quote opens only at the start of a field, or straight after a closing one.
+const OUTSIDE: u32 = 0;
+const INSIDE: u32 = 1;
+const JUST_CLOSED: u32 = 2;
+
+/**
+ * Like scanLines, but an ending between quotes belongs to its record. `state` points to the state at `from`,
+ * which becomes that at `end` if no record is found.
+ */
+export function scanCsvRecords(
+  start: usize,
+  from: usize,
+  end: usize,
+  delimiter: u8,
+  ending: u8,
+  state: usize,
+  entries: usize,
+  capacity: u32,
+): u32 {
+  const quotes = i8x16.splat(QUOTE);
+  const endings = i8x16.splat(ending);
+  let isInside = load<u32>(state) === INSIDE;
+  let afterClosing: usize = load<u32>(state) === JUST_CLOSED ? from : 0;
+  let count: u32 = 0;
+  for (let at = from; at < end && count < capacity; at += 16) {
+    const bytes = v128.load(at);
+    let marks = i8x16.bitmask(v128.or(i8x16.eq(bytes, quotes), i8x16.eq(bytes, endings)));
+    for (; marks !== 0 && count < capacity; marks &= marks - 1) {
+      const mark = at + <usize>ctz(marks);
+      if (mark >= end) break;
+      if (load<u8>(mark) === QUOTE) {
+        if (isInside) afterClosing = mark + 1;
+        isInside = !isInside && (mark === start || mark === afterClosing || load<u8>(mark - 1) === delimiter);
+      } else if (!isInside) {
+        const recordEnd = ending === LF && mark > start && load<u8>(mark - 1) === CR ? mark - 1 : mark;
+        const entry = entryAt(entries, count++);
+        entry.key = start;
+        entry.keyLength = <u32>(recordEnd - start);
+        entry.value = recordEnd;
+        entry.valueLength = 0;
+        entry.repeat = 1;
+        entry.tag = 0;
+        start = mark + 1;
+      }
+    }
+  }
+  store<u32>(state, count > 0 ? OUTSIDE : isInside ? INSIDE : afterClosing === end ? JUST_CLOSED : OUTSIDE);
+  stopAt(start);
+  return count;
+}

@@ -1,0 +1,96 @@
+import fs from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { csv, job } from 'mr-engine';
+import { expect, test } from 'vitest';
+import { sandbox } from '../support/sandbox.ts';
+import { SEED, recordsOf } from './support.ts';
+
+const field = fc.string({
+  unit: fc.constantFrom('a', 'é', '"', '"', ',', ';', '\t', '\n', '\r\n', ' ', '😀'),
+  maxLength: 6,
+});
+const table = fc.record({
+  rows: fc.array(fc.tuple(field, field, field), { maxLength: 10 }),
+  delimiter: fc.constantFrom(',', ';', '\t'),
+  ending: fc.constantFrom('\n', '\r\n', '\r'),
+  quotesAll: fc.boolean(),
+  mark: fc.constantFrom('', '\uFEFF'),
+  hasLastEnding: fc.boolean(),
+  hasEmptyRows: fc.boolean(),
+});
+type Table = typeof table extends fc.Arbitrary<infer T> ? T : never;
+
+/** Quotes no more than it must, so that stray quotes within fields occur too. */
+function render({ rows, delimiter, ending, quotesAll, mark, hasLastEnding, hasEmptyRows }: Table) {
+  const cell = (text: string) =>
+    quotesAll || /^"|[\r\n]|^\s+$/.test(text) || text.includes(delimiter) ? `"${text.replaceAll('"', '""')}"` : text;
+  const lines = [['x', 'y', 'z'], ...rows].map((row) =>
+    row.map((text, at) => cell(text) || (at ? '' : '""')).join(delimiter),
+  );
+  const gap = hasEmptyRows ? `${ending}${ending}${delimiter}${delimiter}${ending}` : ending;
+  return mark + lines.join(gap) + (hasLastEnding ? ending : '');
+}
+
+test('a table gives the same rows at every split size', async () => {
+  const box = sandbox();
+  await fc.assert(
+    fc.asyncProperty(table, fc.integer({ min: 3, max: 60 }), async (table, splitSize) => {
+      box.write('t.csv', render(table));
+      expect(await recordsOf(csv(box.at('t.csv')), { splitSize })).toEqual(
+        table.rows.map(([x, y, z]) => ({ x, y, z })),
+      );
+    }),
+    { seed: SEED, numRuns: 150 },
+  );
+});
+
+test('compressed and UTF-16 tables give the same rows', async () => {
+  const box = sandbox();
+  await fc.assert(
+    fc.asyncProperty(table, async (table) => {
+      const rows = table.rows.map(([x, y, z]) => ({ x, y, z }));
+      box.write('t.gz', gzipSync(render(table)));
+      box.write('t.csv', Buffer.from(render({ ...table, mark: '\uFEFF' }), 'utf16le').swap16());
+      expect(await recordsOf(csv(box.at('t.gz')))).toEqual(rows);
+      expect(await recordsOf(csv(box.at('t.csv'), { encoding: 'utf-16' }), { splitSize: 40 })).toEqual(rows);
+    }),
+    { seed: SEED, numRuns: 40 },
+  );
+});
+
+test.each([
+  ['rows within a field', (id: number) => `"${`${id},"",fake\n`.repeat(40)}"`],
+  ['quotes that could as well open as close', () => '",\n,\n"'],
+  ['only empty quoted fields', () => '""'],
+  ['no quotes', () => 'plain'],
+])('threads that start anywhere agree on %s', async (_, note) => {
+  const ids = Array.from({ length: 3000 }, (_, id) => id);
+  const box = sandbox({ 't.csv': `id,note\n${ids.map((id) => `${id},${note(id)}\n`).join('')}` });
+  const splitSize = Math.ceil(fs.statSync(box.at('t.csv')).size / 23);
+  let tasks = 0;
+  const rows = await recordsOf(csv(box.at('t.csv')), {
+    workers: 2,
+    splitSize,
+    maxRecordSize: 1000,
+    onEvent: (event) => {
+      if (event.type === 'task' && event.stats!.outputRecords > 0) tasks++;
+    },
+  });
+  const unquoted = (text: string) => text.replace(/^"|"$/g, '').replaceAll('""', '"');
+  expect(rows).toEqual(ids.map((id) => ({ id: String(id), note: unquoted(note(id)) })));
+  expect(tasks).toBe(23);
+});
+
+test('a field longer than the read buffer comes whole, and rows know their offsets', async () => {
+  const long = 'a""\n'.repeat(300_000);
+  const box = sandbox({ 't.csv': `id,note\n1,"${long}"\n2,b\n` });
+  const pairs = await job
+    .from(csv(box.at('t.csv')))
+    .map((row, emit, { offset }) => emit(offset, row.note!.length))
+    .collect({ workers: 0, splitSize: '100K' });
+  expect(pairs).toEqual([
+    [8, 900_000],
+    [13 + long.length, 1],
+  ]);
+});
