@@ -11,12 +11,24 @@ export function explainFullDisk(error: unknown, file: string): unknown {
     errorCode(error) ?? ''
   ];
   if (reason === undefined) return error;
+  const { dest, path: named = file } = error as { dest?: string; path?: string };
   return new MrError(
     'MR_DISK_FULL',
-    `${reason} in ${path.dirname(file)}. Free some space, or choose another disk: ` +
+    `${reason} in ${path.dirname(dest ?? named)}. Free some space, or choose another disk: ` +
       '--tmp-dir for scratch files, --output for the result.',
     { cause: error },
   );
+}
+
+/** As `explainFullDisk`, and any other failure of a system call becomes a MrError too. */
+export function explainSystemError(error: unknown, file: string): unknown {
+  const explained = explainFullDisk(error, file);
+  if (explained !== error || !(error instanceof Error) || !('syscall' in error)) return explained;
+  const advice =
+    errorCode(error) === 'EMFILE'
+      ? 'Raise `ulimit -n`, or lower --workers.'
+      : `Check ${path.dirname(file)} and its disk.`;
+  return new MrError('MR_SYSTEM', `${error.message}. ${advice}`, { cause: error });
 }
 
 export function appendBytes(file: string, bytes: Uint8Array | string): void {

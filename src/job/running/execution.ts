@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { explainFullDisk } from '../../bytes/files.ts';
+import { explainSystemError } from '../../bytes/files.ts';
 import { checkUnchanged } from '../../input-split/input-file.ts';
 import { packedWeight } from '../../input-split/plan-splits.ts';
 import { counterName } from '../../task/counters.ts';
@@ -11,7 +11,14 @@ import { type RunOptions, type Settings, machineMemory, resolveOptions } from '.
 import { type PlannedStep, planSteps, runsFunctions } from '../plan.ts';
 import { type Part, assembleOutput } from '../storage/assemble.ts';
 import { Ledger } from '../storage/ledger.ts';
-import { checkOutput, checkOutputIsNoInput, publish, realPath, restorePrevious } from '../storage/output-directory.ts';
+import {
+  checkOutput,
+  checkOutputIsApart,
+  checkOutputIsNoInput,
+  publish,
+  realPath,
+  restorePrevious,
+} from '../storage/output-directory.ts';
 import { Workspace } from '../storage/workspace.ts';
 import type { JobSetup, TaskSource } from '../tasks/protocol.ts';
 import { Inputs } from './inputs.ts';
@@ -70,7 +77,7 @@ export class Execution {
       return await this.runChecked(target);
     } catch (error) {
       this.signal.throwIfAborted();
-      throw explainFullDisk(error, path.join(this.settings.tmpDir, 'scratch'));
+      throw explainSystemError(error, path.join(this.settings.tmpDir, 'scratch'));
     }
   }
 
@@ -79,9 +86,14 @@ export class Execution {
     const { stagingDir } = this.workspace!;
     const staged = path.join(stagingDir, 'output');
     const parts = partsOf(result, this.customOutput);
-    await assembleOutput(staged, parts, result.sideFiles, this.signal);
-    this.signal.throwIfAborted();
-    await publish(staged, output, this.settings.overwrite, path.join(stagingDir, 'previous'));
+    try {
+      await assembleOutput(staged, parts, result.sideFiles, this.settings.resume, this.signal);
+      this.signal.throwIfAborted();
+      await publish(staged, output, this.settings.overwrite);
+    } catch (error) {
+      this.signal.throwIfAborted();
+      throw explainSystemError(error, output);
+    }
     return parts.map(({ name }) => path.join(output, name));
   }
 
@@ -110,7 +122,8 @@ export class Execution {
     // After a failure, attempts may write until their threads have ended.
     const threadsEnded = this.runner.close();
     if (!this.hasSucceeded) await threadsEnded;
-    await Promise.all([threadsEnded, this.workspace?.close(this.settings.resume && !this.hasSucceeded)]);
+    const [, problems = []] = await Promise.all([threadsEnded, this.workspace?.close(!this.hasSucceeded)]);
+    for (const text of problems) this.report({ type: 'warning', text });
   }
 
   private readonly abort = (): void => this.controller.abort(this.options.signal!.reason);
@@ -130,10 +143,13 @@ export class Execution {
     const { output } = settings;
     signal.throwIfAborted();
     if (output !== undefined) {
-      await restorePrevious(output);
+      if (await restorePrevious(output))
+        report({ type: 'warning', text: `${output} is put back: a job was killed while it replaced it` });
       checkOutput(output, settings.overwrite);
+      checkOutputIsApart(output, settings);
     }
-    const workspace = (this.workspace = await Workspace.open(settings));
+    const workspace = (this.workspace = new Workspace(settings));
+    await workspace.open();
     if ('module' in program || planSteps(program.description, settings).some(runsFunctions)) runner.warmUp?.();
     const loaded = await loadProgram(program, workspace.scratchDir, settings.workers > 0);
     const { description } = loaded;
@@ -141,7 +157,7 @@ export class Execution {
     this.customOutput = description.output;
 
     const inputs = await this.findInputs([...leavesOf(steps), ...Object.values(description.side)], workspace);
-    workspace.prepare(settings.resume ? inputs.files : undefined);
+    await workspace.prepare(inputs.files);
     const ledger = await this.openLedger(loaded, inputs, workspace);
     const setup = this.setupOf(loaded, inputs, workspace);
     const wholeParts = description.output !== undefined;
@@ -168,8 +184,7 @@ export class Execution {
       dir: workspace.scratchDir,
       fingerprint: fingerprint(loaded, this.settings, inputs.files),
     });
-    if (ledger.wasOutdated)
-      this.report({ type: 'warning', text: 'the inputs, code or settings have changed: starting afresh' });
+    if (ledger.change) this.report({ type: 'warning', text: `${ledger.change} changed: starting afresh` });
     await workspace.removeAttempts(ledger.attemptNames());
     return ledger;
   }

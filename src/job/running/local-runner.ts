@@ -11,6 +11,7 @@ import { TaskError, mayHeal } from '../tasks/failure.ts';
 import type { Attempt, AttemptOutcome, JobSetup, Task, TaskFailure } from '../tasks/protocol.ts';
 import { TaskHost } from '../tasks/task-host.ts';
 import { inParallel } from './in-parallel.ts';
+import { LastWords } from './last-words.ts';
 import type { Runner, RunnerJob, StageObserver } from './runner.ts';
 import { ThreadPool } from './thread-pool.ts';
 import { WatchedAttempt } from './watched-attempt.ts';
@@ -27,6 +28,13 @@ export interface JobControl {
 }
 
 type Place = (attempt: Attempt, watched: WatchedAttempt, notify: (note: TaskNote) => void) => Promise<AttemptOutcome>;
+
+/** A damaged file that the attempt wrote itself, such as a spill, is made again by the next attempt. */
+function blameOwnFiles(outcome: AttemptOutcome, { setup, name }: Attempt): AttemptOutcome {
+  if ('result' in outcome || !outcome.failure.damagedFile?.startsWith(path.join(setup.scratchDir, name)))
+    return outcome;
+  return { ...outcome, failure: { ...outcome.failure, code: 'MR_SYSTEM', damagedFile: undefined } };
+}
 
 /** One stage's attempts, with their retries and timeouts. */
 class StageRun {
@@ -125,7 +133,7 @@ class StageRun {
       const outcome = await this.place(attempt, watched, (note) =>
         this.observer.onEvent({ ...note, task: attempt.task.id }),
       );
-      return watched.reason ? { failure: watched.reason } : outcome;
+      return watched.reason ? { failure: watched.reason } : blameOwnFiles(outcome, attempt);
     } finally {
       watched.end();
       this.running.delete(watched);
@@ -139,6 +147,7 @@ export class LocalRunner implements Runner {
   private description!: JobDescription;
   private readonly workers: number;
   private readonly control: JobControl;
+  private readonly lastWords = new LastWords();
   private pool: ThreadPool | undefined;
   private host: TaskHost | undefined;
 
@@ -161,6 +170,7 @@ export class LocalRunner implements Runner {
     const step = planSteps(this.description, setup.settings)[tasks[0]!.step]!;
     const isSmall =
       !this.pool && !runsFunctions(step) && tasks.reduce((total, { bytes }) => total + bytes, 0) < SMALL_STAGE_BYTES;
+    if (runsFunctions(step)) this.lastWords.watch(this.workers === 0);
     const place = this.workers === 0 || isSmall ? this.inThisThread(setup) : this.inPool();
     const maxAttempts = this.description.attempts?.[tasks[0]!.phase] ?? setup.settings.maxAttempts;
     return new StageRun(setup, observer, place, maxAttempts).run(tasks, this.slots);
@@ -169,7 +179,7 @@ export class LocalRunner implements Runner {
   async close(): Promise<void> {
     const { pool } = this;
     this.pool = this.host = undefined;
-    await pool?.close();
+    await Promise.all([pool?.close(), this.lastWords.dismiss()]);
   }
 
   private inThisThread(setup: JobSetup): Place {

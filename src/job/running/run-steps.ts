@@ -4,7 +4,6 @@ import { DamagedRunError } from '../../shuffle/block.ts';
 import { type Counter, Counters, ENGINE } from '../../task/counters.ts';
 import type { JobEvent, Stage } from '../events.ts';
 import type { PlannedStep } from '../plan.ts';
-import { checkPiece } from '../storage/assemble.ts';
 import type { Ledger } from '../storage/ledger.ts';
 import { TaskError } from '../tasks/failure.ts';
 import type { JobSetup, MapTask, Task, TaskResult } from '../tasks/protocol.ts';
@@ -115,7 +114,7 @@ async function runAll(request: StepsRequest): Promise<StepsResult> {
       if (result.sideFiles) sideFiles.push(result.sideFiles);
     }
     const pieces = (step.shuffle ? reduces : maps).map(({ piece }) => piece!);
-    pieces.forEach(checkPiece);
+    request.ledger.checkFiles();
     outputs.push({ step, pieces, parts: partsOf(planning, mapTasks, outputs) });
     if (!isLast)
       await inParallel(
@@ -140,11 +139,16 @@ export async function runSteps(request: StepsRequest): Promise<StepsResult> {
     try {
       return await runAll(request);
     } catch (error) {
-      const [task] = damagedFilesOf(error).map((file) => request.ledger.forgetWriterOf(file));
+      const isListed = error instanceof LostRunsError;
+      const [task] = damagedFilesOf(error).map((file) => request.ledger.forgetWriterOf(file, !isListed));
       if (task === undefined) throw error;
       losses.set(task, (losses.get(task) ?? 0) + 1);
       if (losses.get(task)! >= Math.max(2, request.setup.settings.maxAttempts)) throw error;
-      request.report({ type: 'warning', task, text: 'a scratch file of its is damaged or gone, so it is run again' });
+      request.report({
+        type: 'warning',
+        task,
+        text: 'one of its scratch files is damaged or gone, so it is run again',
+      });
     }
   }
 }

@@ -5,6 +5,7 @@ import { errorCode, errorMessage } from '../../errors.ts';
 import type { Pulse } from '../../task/pulse.ts';
 import type { TaskNote } from '../../task/scope.ts';
 import type { Attempt, AttemptOutcome, TaskFailure } from '../tasks/protocol.ts';
+import { MEMORY_ADVICE } from './last-words.ts';
 import type { AttemptMessage, StrayMessage, WorkerRequest } from './worker-protocol.ts';
 
 /** Threads start while the job is still being planned. More are started as tasks need them. */
@@ -12,9 +13,11 @@ const EARLY_THREADS = 2;
 
 function lostWorker(error: unknown): TaskFailure {
   if (errorCode(error) === 'ERR_WORKER_OUT_OF_MEMORY') {
-    const message =
-      'the function ran out of memory. Emit records instead of keeping them, or raise --max-old-space-size.';
-    return { code: 'MR_MEMORY', message };
+    return { code: 'MR_MEMORY', message: `the function ran out of memory. ${MEMORY_ADVICE}` };
+  }
+  if (errorCode(error) === 'ERR_WORKER_INIT_FAILED') {
+    const message = `a worker thread could not start (${errorMessage(error)}). Lower --workers, or raise \`ulimit -n\`.`;
+    return { code: 'MR_SYSTEM', message };
   }
   return {
     code: 'MR_WORKER_LOST',

@@ -4,6 +4,8 @@ import type { TaskFailure } from '../tasks/protocol.ts';
 
 /** How long an attempt has to end by itself, and so to reap its command, before its thread is ended. */
 const GRACE_MS = 500;
+/** Instead, while its command is unreaped: one whose thread is ended stays a zombie. */
+const REAPING_GRACE_MS = 3000;
 /** Added to the timeout until the first sign of life, for starting a thread and loading the job. */
 const START_ALLOWANCE_MS = 20_000;
 
@@ -38,7 +40,9 @@ export class WatchedAttempt {
     this.reason = reason;
     this.pulse.cancel();
     this.killChild();
-    this.grace = setTimeout(() => this.terminator.abort(), GRACE_MS);
+    this.grace = setTimeout(() => {
+      this.grace = setTimeout(() => this.terminator.abort(), this.pulse.child === 0 ? 0 : REAPING_GRACE_MS);
+    }, GRACE_MS);
   }
 
   end(): void {

@@ -15,11 +15,6 @@ export interface Part {
   readonly pieces: readonly Piece[];
 }
 
-export function checkPiece({ path: file, bytes }: Piece): void {
-  const size = fs.statSync(file, { throwIfNoEntry: false })?.size;
-  if (size !== bytes) throw new DamagedRunError(file, size === undefined ? 'is gone' : 'has changed its size');
-}
-
 /** Gives `write` the piece in chunks, each valid until its promise settles. */
 export async function readPiece(piece: Piece, write: (chunk: Buffer) => Promise<unknown>): Promise<void> {
   const source = await fs.promises.open(piece.path, 'r');
@@ -36,8 +31,20 @@ export async function readPiece(piece: Piece, write: (chunk: Buffer) => Promise<
   }
 }
 
-async function assemblePart(file: string, [first, ...others]: readonly Piece[], signal: AbortSignal): Promise<void> {
-  if (first) await fs.promises.rename(first.path, file);
+/** Starts a part with a piece that stays as it is. */
+async function keepPiece(piece: Piece, file: string, isWholePart: boolean): Promise<void> {
+  const copy = (): Promise<void> => fs.promises.copyFile(piece.path, file, fs.constants.COPYFILE_FICLONE);
+  await (isWholePart ? fs.promises.link(piece.path, file).catch(copy) : copy());
+}
+
+async function assemblePart(
+  file: string,
+  [first, ...others]: readonly Piece[],
+  keep: boolean,
+  signal: AbortSignal,
+): Promise<void> {
+  signal.throwIfAborted();
+  if (first) await (keep ? keepPiece(first, file, others.length === 0) : fs.promises.rename(first.path, file));
   const target = await fs.promises.open(file, 'a');
   try {
     for (const piece of others) {
@@ -65,16 +72,19 @@ async function addSideFiles(from: string, dir: string): Promise<void> {
   }
 }
 
-/** Makes `dir` a whole output, safe on the disk. */
+/** Makes `dir` a whole output, safe on the disk. With `keep` the pieces stay, for a run that resumes this one. */
 export async function assembleOutput(
   dir: string,
   parts: readonly Part[],
   sideFiles: readonly string[],
+  keep: boolean,
   signal: AbortSignal,
 ): Promise<void> {
   try {
     fs.mkdirSync(dir);
-    await inParallel(parts, PARALLEL_FILES, ({ name, pieces }) => assemblePart(path.join(dir, name), pieces, signal));
+    await inParallel(parts, PARALLEL_FILES, ({ name, pieces }) =>
+      assemblePart(path.join(dir, name), pieces, keep, signal),
+    );
     for (const from of sideFiles) await addSideFiles(from, dir);
     fs.writeFileSync(path.join(dir, '_SUCCESS'), '');
     await syncToDisk(dir);

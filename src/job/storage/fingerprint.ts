@@ -1,24 +1,37 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { inspect } from 'node:util';
+import { builtInReference } from '../../combiner/built-in.ts';
 import type { InputFile } from '../../input-split/input-file.ts';
 import type { LoadedProgram } from '../code/load-program.ts';
 import type { Settings } from '../options.ts';
+import type { Fingerprint } from './ledger.ts';
+import { NamedFiles, statFile } from './named-files.ts';
 
 const MAX_HASHED_BYTES = 16 * 2 ** 20;
+const WHOLE_VALUE = { depth: null, maxArrayLength: null, maxStringLength: null, sorted: true, customInspect: false };
 
-function stateOf(file: string): string | Buffer {
-  try {
-    const stats = fs.statSync(file);
-    if (!stats.isFile()) return '';
-    return stats.size > MAX_HASHED_BYTES ? `${stats.size} ${stats.mtimeMs}` : fs.readFileSync(file);
-  } catch {
-    return '';
-  }
+function digest(value: unknown): string {
+  return hash('sha256', inspect(value, WHOLE_VALUE));
 }
 
-/** The files that a command line names: its scripts, and the programs that it finds on the PATH. */
+/** Unlike the time of modification, ctime cannot be set back by `cp -p` or `touch`. */
+function stampOf(file: string): unknown {
+  const stats = statFile(file);
+  return [stats?.size, stats?.ctimeMs];
+}
+
+function stateOf(file: string): string {
+  try {
+    if (fs.statSync(file).size <= MAX_HASHED_BYTES) return hash('sha256', fs.readFileSync(file));
+  } catch {
+    // Its stamp will do.
+  }
+  return digest(stampOf(file));
+}
+
+/** The paths that a command line may name: its scripts, and the programs that it finds on the PATH. */
 export function filesNamedBy(line: string, cwd: string): string[] {
   const quoted = Array.from(line.matchAll(/"([^"]+)"|'([^']+)'/g), (match) => (match[1] ?? match[2])!);
   const dirs = ['.', ...(process.env.PATH ?? '').split(':')];
@@ -26,31 +39,52 @@ export function filesNamedBy(line: string, cwd: string): string[] {
   return words.flatMap((word) => dirs.map((dir) => path.resolve(cwd, dir, word)));
 }
 
+/** Every field of a description, with functions as their source. */
+function fieldsOf(value: unknown, name: string = ''): [string, unknown][] {
+  if (typeof value === 'function') {
+    const reference = builtInReference(value);
+    return reference ? fieldsOf(reference, name) : [[name, String(value)]];
+  }
+  const fields = typeof value === 'object' && value !== null ? Object.entries(value) : [];
+  if (fields.length === 0 || ArrayBuffer.isView(value)) return [[name, value]];
+  return fields.flatMap(([key, field]) => fieldsOf(field, `${name}.${key}`));
+}
+
+function engineVersion(): string {
+  const manifest = fs.readFileSync(new URL('../package.json', import.meta.url), 'utf8');
+  return (JSON.parse(manifest) as { version: string }).version;
+}
+
 /** Changes whenever the inputs, the code or the settings change in a way that could change a task's result. */
 export function fingerprint(
   { description, code, bundle }: LoadedProgram,
   settings: Settings,
   inputs: readonly InputFile[],
-): string {
-  const hash = createHash('sha256');
-  const add = (value: unknown): void => {
-    hash.update(inspect(value, { depth: null, maxArrayLength: null, maxStringLength: null, sorted: true }));
-  };
-  JSON.stringify(description, (name, value: unknown) => {
-    if (name === 'line' && typeof value === 'string') {
-      for (const file of filesNamedBy(value, settings.cwd)) hash.update(stateOf(file));
-    }
-    add([name, typeof value === 'function' ? String(value) : typeof value === 'object' ? null : value]);
-    return typeof value === 'bigint' ? null : value;
-  });
+): Fingerprint {
   const {
     maxAttempts: _attempts,
     taskTimeoutMs: _timeout,
     overwrite: _overwrite,
     runner: _runner,
-    ...relevant
+    params,
+    ...others
   } = settings;
-  const manifest = fs.readFileSync(new URL('../package.json', import.meta.url), 'utf8');
-  add([bundle ?? code, relevant, inputs, (JSON.parse(manifest) as { version: string }).version]);
-  return hash.digest('hex');
+  const fields = fieldsOf({ description, code: code?.kind === 'factory' ? code : undefined });
+  const texts = [...fields, ...fieldsOf(params)].map(([, value]) => value).filter((value) => typeof value === 'string');
+  const named = new NamedFiles(settings.cwd);
+  named.search(texts.join('\n'));
+  if (bundle) named.search(bundle.replace(/^\/\/# sourceMappingURL=.*/m, ''), `${settings.cwd}/job.js`);
+  const statesOf = (files: Set<string>): [string, string][] => Array.from(files, (file) => [file, stateOf(file)]);
+  return {
+    exact: Object.fromEntries([
+      ['the version of mr', engineVersion()],
+      ['the input', digest(inputs.map((input) => [input, stampOf(input.path)]))],
+      ['the params', digest(params)],
+      ['the settings', digest(others)],
+      ...statesOf(named.programs),
+      ['the job', digest([fields, bundle])],
+      ...Array.from(named.variables, (name) => [`$${name}`, digest(process.env[name])]),
+    ]),
+    ifPresent: Object.fromEntries(statesOf(named.data)),
+  };
 }

@@ -1,47 +1,77 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { appendBytes } from '../../bytes/files.ts';
+import { DamagedRunError } from '../../shuffle/block.ts';
 import type { TaskResult } from '../tasks/protocol.ts';
+import { appendToJournal, readJournal, writeJournal } from './journal.ts';
 
 /** Covers the run files too. A journal of another version is not used: the job starts afresh. */
 const JOURNAL_VERSION = 1;
+
+/** The state of each thing that the results depend on, under a name that can be shown. */
+export interface Fingerprint {
+  readonly exact: Readonly<Record<string, string>>;
+  /** Files that count only if they were there at the start. One that came later is the job's own, such as a log. */
+  readonly ifPresent: Readonly<Record<string, string>>;
+}
+
+interface Header extends Fingerprint {
+  readonly version: number;
+}
 
 interface Entry {
   readonly id: string;
   readonly step: number;
   readonly result: TaskResult;
+  /** Of its piece and its side files, which may have no checksums. */
+  readonly stamps: Readonly<Record<string, string>>;
 }
 
 function filesOf({ runs, piece, sideFiles }: TaskResult): string[] {
   return [...runs.map((run) => run.path), piece?.path, sideFiles].filter((file) => file !== undefined);
 }
 
-function parseLines(text: string): unknown[] {
-  const values: unknown[] = [];
-  try {
-    for (const line of text.split('\n')) values.push(JSON.parse(line));
-  } catch {
-    // The last line is empty, or was cut off by a crash.
-  }
-  return values;
+/** Changes when a file, or anything in a directory, is written or removed. */
+function stampOf(file: string): string {
+  const stats = fs.lstatSync(file, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return `${stats?.size} ${stats?.mtimeMs}`;
+  const names = fs.readdirSync(file).sort();
+  return names.map((name) => `${name}(${stampOf(path.join(file, name))})`).join();
+}
+
+function changedFileOf({ stamps, result: { piece } }: Entry): string | undefined {
+  if (piece && fs.statSync(piece.path, { throwIfNoEntry: false })?.size !== piece.bytes) return piece.path;
+  return Object.keys(stamps).find((file) => stampOf(file) !== stamps[file]);
+}
+
+function lacksRuns({ result }: Entry): boolean {
+  return result.runs.some((run) => fs.statSync(run.path, { throwIfNoEntry: false })?.size !== run.bytes);
+}
+
+function changeBetween(before: Header, now: Header): string | undefined {
+  if (before.version !== now.version) return 'the version of mr';
+  return (
+    Object.keys({ ...now.exact, ...before.exact }).find((name) => before.exact[name] !== now.exact[name]) ??
+    Object.keys(before.ifPresent).find((name) => before.ifPresent[name] !== now.ifPresent[name])
+  );
 }
 
 /** The results of the tasks that have finished. For a job that can be resumed, they are also kept in a journal. */
 export class Ledger {
+  /** Each comes after those that it was made from, so a journal that is cut off anywhere is still consistent. */
   private readonly entries = new Map<string, Entry>();
-  private readonly journal: { readonly file: string; readonly header: string } | undefined;
-  /** There was a journal, but of a job with other inputs, code or settings. */
-  readonly wasOutdated: boolean = false;
+  private readonly journal: { readonly file: string; readonly header: Header } | undefined;
+  /** What has changed since an earlier run, whose results are therefore not used. */
+  readonly change: string | undefined;
 
-  /** `fingerprint` covers all that the results depend on. */
-  constructor(resumable?: { readonly dir: string; readonly fingerprint: string }) {
+  constructor(resumable?: { readonly dir: string; readonly fingerprint: Fingerprint }) {
     if (!resumable) return;
-    const file = path.join(resumable.dir, 'journal.jsonl');
-    const header = JSON.stringify({ version: JOURNAL_VERSION, fingerprint: resumable.fingerprint });
-    this.journal = { file, header };
-    const [written, ...entries] = fs.existsSync(file) ? parseLines(fs.readFileSync(file, 'utf8')) : [];
-    if (JSON.stringify(written) === header) for (const entry of entries as Entry[]) this.entries.set(entry.id, entry);
-    else this.wasOutdated = written !== undefined;
+    const file = path.join(resumable.dir, 'journal');
+    const header = { version: JOURNAL_VERSION, ...resumable.fingerprint };
+    const [written, ...entries] = readJournal(file) as [Header | undefined, ...Entry[]];
+    this.change = written && changeBetween(written, header);
+    const isResumed = written !== undefined && this.change === undefined;
+    if (isResumed) for (const entry of entries) this.entries.set(entry.id, entry);
+    this.journal = { file, header: isResumed ? written : header };
     this.rewrite();
   }
 
@@ -50,8 +80,10 @@ export class Ledger {
   }
 
   add(id: string, step: number, result: TaskResult): void {
-    this.entries.set(id, { id, step, result });
-    if (this.journal) appendBytes(this.journal.file, `${JSON.stringify({ id, step, result })}\n`);
+    const stamped = [result.piece?.path, result.sideFiles].filter((file) => file !== undefined);
+    const entry = { id, step, result, stamps: Object.fromEntries(stamped.map((file) => [file, stampOf(file)])) };
+    this.entries.set(id, entry);
+    if (this.journal) appendToJournal(this.journal.file, entry);
   }
 
   /** The names of the attempts' directories that hold results. */
@@ -60,29 +92,34 @@ export class Ledger {
     return new Set(files.map((file) => path.basename(path.dirname(file))));
   }
 
+  /** Throws if a piece or a side file is not as its task left it. */
+  checkFiles(): void {
+    for (const entry of this.entries.values()) {
+      const file = changedFileOf(entry);
+      if (file !== undefined) throw new DamagedRunError(file, fs.existsSync(file) ? 'has changed' : 'is gone');
+    }
+  }
+
   /**
    * Forgets the task that wrote a damaged file, and all that was made from its results: a task that is run again
-   * need not write the very same. Returns the task's id, if there is one.
+   * need not write the very same. With `checksOthers`, the tasks of its phase whose files are plainly lost go too,
+   * which saves a round for each. Returns the task's id, if there is one.
    */
-  forgetWriterOf(file: string): string | undefined {
+  forgetWriterOf(file: string, checksOthers: boolean): string | undefined {
     const entries = [...this.entries.values()];
     const writer = entries.find(({ result }) => filesOf(result).includes(file));
     if (!writer) return undefined;
-    const isRun = writer.result.piece === undefined;
+    const phaseOf = ({ step, result }: Entry): number => 2 * step + (result.piece ? 1 : 0);
     for (const entry of entries) {
-      const isDownstream = entry.step > writer.step || (isRun && entry.step === writer.step && entry.result.piece);
-      if (entry === writer || isDownstream) this.entries.delete(entry.id);
+      const later = phaseOf(entry) - phaseOf(writer);
+      const isLost = checksOthers && later === 0 && (lacksRuns(entry) || changedFileOf(entry) !== undefined);
+      if (entry === writer || later > 0 || isLost) this.entries.delete(entry.id);
     }
     this.rewrite();
     return writer.id;
   }
 
   private rewrite(): void {
-    if (!this.journal) return;
-    const { file, header } = this.journal;
-    const lines = [header, ...[...this.entries.values()].map((entry) => JSON.stringify(entry))];
-    fs.rmSync(`${file}.new`, { force: true });
-    appendBytes(`${file}.new`, `${lines.join('\n')}\n`);
-    fs.renameSync(`${file}.new`, file);
+    if (this.journal) writeJournal(this.journal.file, [this.journal.header, ...this.entries.values()]);
   }
 }

@@ -1,6 +1,7 @@
 // Directories are named after the process that uses them, so that a later run can tell which were left behind.
 import fs from 'node:fs';
 import os from 'node:os';
+import path from 'node:path';
 import { crc32 } from 'node:zlib';
 import { errorCode } from '../../errors.ts';
 
@@ -39,10 +40,15 @@ export function ownedName(prefix: string): string {
   return uniqueName(`${prefix}-${machineId()}-${process.pid}-${startOf(process.pid)}`);
 }
 
+/** Whether the name was made on another host or in another container, so that nothing is known of its process. */
+export function isForeign(name: string): boolean {
+  return OWNER.exec(name)?.[1] !== machineId();
+}
+
 /** True only if the process that made the name has certainly ended. */
 export function isAbandoned(name: string): boolean {
-  const [, machine, pid, start] = OWNER.exec(name) ?? [];
-  if (machine !== machineId()) return false;
+  if (isForeign(name)) return false;
+  const [, , pid, start] = OWNER.exec(name)!;
   try {
     process.kill(Number(pid), 0);
   } catch (error) {
@@ -56,4 +62,15 @@ export function isAbandoned(name: string): boolean {
 export function isOwnDirectory(dir: string): boolean {
   const stats = fs.lstatSync(dir, { throwIfNoEntry: false });
   return stats !== undefined && stats.isDirectory() && stats.uid === process.getuid!();
+}
+
+/** Takes a directory by leaving a mark in it. Of two that try at once, at most one succeeds. */
+export function claim(dir: string): { readonly mark: string } | { readonly heldBy: string } {
+  const mark = path.join(dir, ownedName('owner'));
+  fs.writeFileSync(mark, '');
+  const marks = fs.readdirSync(dir).filter((name) => name.startsWith('owner-'));
+  const others = marks.map((name) => path.join(dir, name)).filter((other) => other !== mark);
+  const heldBy = others.find((other) => !isAbandoned(other));
+  for (const unused of heldBy === undefined ? others : [mark]) fs.rmSync(unused, { force: true });
+  return heldBy === undefined ? { mark } : { heldBy };
 }

@@ -1,85 +1,22 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { explainFullDisk, removeTree } from '../../bytes/files.ts';
 import { MrError, errorCode, errorMessage } from '../../errors.ts';
-import { type InputFile, checkUnchanged } from '../../input-split/input-file.ts';
+import type { InputFile } from '../../input-split/input-file.ts';
 import type { Settings } from '../options.ts';
-import { isAbandoned, isOwnDirectory, ownedName } from './owner.ts';
+import { atExit } from './at-exit.ts';
+import { readManifest, removeJobDirectory, sweep, writeManifest } from './leftovers.ts';
+import { claim, isForeign, isOwnDirectory, ownedName } from './owner.ts';
 
-const RESUMABLE_DAYS = 7;
-const MANIFEST = 'manifest.json';
-const MANIFEST_VERSION = 1;
 const PRIVATE = 0o700;
-const SCRATCH = /^\.?mr-job-/;
-const RESUMABLE = /^\.?mr-resume-[0-9a-f]{16}$/;
-const STAGING = /^\..*\.mr-(job-.+|resume-[0-9a-f]{16})$/s;
-
-/** What a later run needs to know of a scratch directory. */
-interface Manifest {
-  readonly version: number;
-  readonly staging?: string;
-  readonly output?: string;
-  /** Only if it can be resumed. */
-  readonly inputs?: readonly InputFile[];
-}
-
-function readManifest(dir: string): Manifest | undefined {
-  try {
-    return JSON.parse(fs.readFileSync(path.join(dir, MANIFEST), 'utf8')) as Manifest;
-  } catch {
-    return undefined;
-  }
-}
+/** Another job holds a directory for a moment to see whether it can be cleared. */
+const CLAIM_TRIES = 5;
+const CLAIM_PAUSE_MS = 40;
 
 /** A hidden name beside the output. */
 export function siblingOf(output: string, name: string): string {
   return path.join(path.dirname(output), `.${path.basename(output).slice(0, 40)}.${name}`);
-}
-
-/** Takes a resumable directory by leaving a mark in it. Of two that try at once, at most one succeeds. */
-function claim(dir: string): string | undefined {
-  const mark = ownedName('owner');
-  fs.writeFileSync(path.join(dir, mark), '');
-  const others = fs.readdirSync(dir).filter((name) => name.startsWith('owner-') && name !== mark);
-  if (others.every(isAbandoned)) return path.join(dir, mark);
-  fs.rmSync(path.join(dir, mark));
-  return undefined;
-}
-
-function couldResume(dir: string): boolean {
-  const manifest = readManifest(dir);
-  if (manifest === undefined) return false;
-  const writtenMs = fs.statSync(path.join(dir, MANIFEST)).mtimeMs;
-  if (Date.now() - writtenMs > RESUMABLE_DAYS * 86_400_000) return false;
-  if (manifest.version !== MANIFEST_VERSION) return true;
-  const success = manifest.output && fs.statSync(path.join(manifest.output, '_SUCCESS'), { throwIfNoEntry: false });
-  if (!manifest.inputs || (success && success.mtimeMs > writtenMs)) return false;
-  try {
-    manifest.inputs.forEach(checkUnchanged);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-async function removeScratch(dir: string): Promise<void> {
-  const staging = readManifest(dir)?.staging;
-  if (staging && STAGING.test(path.basename(staging)) && isOwnDirectory(staging)) await removeTree(staging);
-  await removeTree(dir);
-}
-
-async function clearIfLeftBehind(dir: string): Promise<void> {
-  const name = path.basename(dir);
-  if (!isOwnDirectory(dir)) return;
-  if (RESUMABLE.test(name) ? !couldResume(dir) && claim(dir) : isAbandoned(name)) await removeScratch(dir);
-}
-
-/** Clears what killed jobs left in a directory. It is a courtesy, so what cannot be cleared is left. */
-async function sweep(parent: string, patterns: readonly RegExp[], except: string): Promise<void> {
-  for (const name of await fs.promises.readdir(parent).catch(() => [])) {
-    const dir = path.join(parent, name);
-    if (dir !== except && patterns.some((pattern) => pattern.test(name))) await clearIfLeftBehind(dir).catch(() => {});
-  }
 }
 
 function makePrivate(dir: string, option: string): void {
@@ -87,7 +24,7 @@ function makePrivate(dir: string, option: string): void {
     fs.mkdirSync(path.dirname(dir), { recursive: true });
     fs.mkdirSync(dir, { mode: PRIVATE });
   } catch (error) {
-    if (errorCode(error) === 'EEXIST' && isOwnDirectory(dir)) return fs.chmodSync(dir, PRIVATE);
+    if (errorCode(error) === 'EEXIST' && fs.existsSync(dir) && isOwnDirectory(dir)) return fs.chmodSync(dir, PRIVATE);
     const explained = explainFullDisk(error, dir);
     if (explained !== error) throw explained;
     const message = `${path.dirname(dir)} cannot be written to: ${errorMessage(error)}. Choose another ${option}.`;
@@ -95,59 +32,105 @@ function makePrivate(dir: string, option: string): void {
   }
 }
 
-function resumableName({ output, cwd, input }: Settings): string {
-  const identity = JSON.stringify([process.getuid!(), output ?? [cwd, input]]);
+function busy(mark: string): MrError {
+  return new MrError(
+    'MR_BUSY',
+    isForeign(mark)
+      ? `the same job was started on another host or in another container. If it has ended, remove ${mark}`
+      : `the same job is still running, in ${path.dirname(mark)}.`,
+  );
+}
+
+/** Makes or takes over a resumable directory, and returns the mark that holds it. */
+async function takeOver(dir: string, option: string): Promise<string> {
+  for (let tries = 1; ; tries++) {
+    try {
+      makePrivate(dir, option);
+      const outcome = claim(dir);
+      if ('mark' in outcome) return outcome.mark;
+      throw busy(outcome.heldBy);
+    } catch (error) {
+      if (tries === CLAIM_TRIES || !['MR_BUSY', 'ENOENT'].includes(errorCode(error)!)) throw error;
+    }
+    await sleep(Math.random() * CLAIM_PAUSE_MS);
+  }
+}
+
+function resumableName({ output, cwd, input, tmpDir }: Settings): string {
+  const identity = JSON.stringify([process.getuid!(), tmpDir, output ?? [cwd, input]]);
   return `mr-resume-${process.getBuiltinModule('node:crypto').hash('sha256', identity).slice(0, 16)}`;
 }
 
-/** A job's private directories: one for scratch files, and one beside the output in which that is put together. */
+/**
+ * A job's private directories: one for scratch files, and one beside the output in which that is put together.
+ * `close` must be called.
+ */
 export class Workspace {
   readonly scratchDir: string;
   readonly stagingDir: string;
-  private readonly output: string | undefined;
-  private readonly mark: string | undefined;
+  private readonly settings: Settings;
+  /** The directories that this job holds, each with its mark if it is resumable. */
+  private readonly held = new Map<string, string | undefined>();
+  private readonly forgetExit: () => void;
 
-  private constructor(settings: Settings) {
+  constructor(settings: Settings) {
     const { tmpDir, output, resume } = settings;
     const name = resume ? resumableName(settings) : ownedName('mr-job');
-    this.output = output;
+    this.settings = settings;
     // Shared with other hosts, it lies among the user's files, where it must not be taken for input.
     this.scratchDir = path.join(tmpDir, settings.runner ? `.${name}` : name);
     this.stagingDir = output === undefined ? this.scratchDir : siblingOf(output, name);
-    makePrivate(this.scratchDir, '--tmp-dir');
-    this.mark = resume ? claim(this.scratchDir) : undefined;
-    if (resume && !this.mark) throw new MrError('MR_BUSY', `the same job is still running, in ${this.scratchDir}.`);
+    this.forgetExit = atExit(() => {
+      for (const [dir, mark] of this.held) fs.rmSync(mark ?? dir, { recursive: true, force: true, maxRetries: 3 });
+    });
   }
 
-  static async open(settings: Settings): Promise<Workspace> {
-    const workspace = new Workspace(settings);
-    const { scratchDir, stagingDir, output } = workspace;
-    await sweep(settings.tmpDir, [SCRATCH, RESUMABLE], scratchDir);
-    if (output !== undefined) await sweep(path.dirname(output), [/^\..*\.mr-job-/s], stagingDir);
-    return workspace;
+  /** Clears what other jobs have left, and makes the scratch directory. */
+  async open(): Promise<void> {
+    const { tmpDir, output } = this.settings;
+    for (const parent of output === undefined ? [tmpDir] : [tmpDir, path.dirname(output)])
+      await sweep(parent, [this.scratchDir, this.stagingDir]);
+    await this.hold(this.scratchDir, '--tmp-dir');
   }
 
   /** Makes the staging directory, once the job is known to be able to start. */
-  prepare(resumableInputs: readonly InputFile[] | undefined): void {
-    const { scratchDir, stagingDir, output } = this;
-    const manifest: Manifest = { version: MANIFEST_VERSION, staging: stagingDir, output, inputs: resumableInputs };
-    fs.writeFileSync(path.join(scratchDir, MANIFEST), JSON.stringify(manifest));
-    makePrivate(stagingDir, '--output');
+  async prepare(inputs: readonly InputFile[]): Promise<void> {
+    const { scratchDir: scratch, stagingDir: staging } = this;
+    const { output, resume } = this.settings;
+    const manifest = { scratch, staging, output, inputs: resume ? inputs : undefined };
+    writeManifest(scratch, manifest);
+    if (staging === scratch) return;
+    await this.hold(staging, '--output');
+    if (resume) writeManifest(staging, manifest);
   }
 
-  /** Removes the attempts' directories, except those named. */
+  /** Removes the attempts' directories, except those named, and what an earlier run left of its commit. */
   async removeAttempts(keep: ReadonlySet<string>): Promise<void> {
-    for (const dir of new Set([this.scratchDir, this.stagingDir])) {
-      const stale = fs.readdirSync(dir).filter((name) => /^(step\d|output$|previous$)/.test(name) && !keep.has(name));
-      await Promise.all(stale.map((name) => removeTree(path.join(dir, name))));
+    for (const dir of this.held.keys()) {
+      const stale = fs.readdirSync(dir).filter((name) => /^(step\d|output)/.test(name) && !keep.has(name));
+      for (const name of stale) await removeTree(path.join(dir, name));
     }
   }
 
-  /** With `keep`, a later run can resume from what is here. */
-  async close(keep: boolean): Promise<void> {
-    if (keep && this.mark && fs.existsSync(path.join(this.scratchDir, MANIFEST)))
-      return fs.rmSync(this.mark, { force: true });
-    if (this.stagingDir !== this.scratchDir && fs.existsSync(this.stagingDir)) await removeTree(this.stagingDir);
-    await removeTree(this.scratchDir);
+  /** With `keep`, a later run can resume from what is here. Returns what went wrong, which is no failure of the job. */
+  async close(keep: boolean): Promise<string[]> {
+    const problems: string[] = [];
+    for (const [dir, mark] of [...this.held].reverse()) {
+      try {
+        if (keep && mark !== undefined && readManifest(dir)) fs.rmSync(mark, { force: true });
+        else await removeJobDirectory(dir);
+      } catch (error) {
+        problems.push(`${dir} could not be cleared: ${errorMessage(error)}`);
+      }
+    }
+    this.held.clear();
+    this.forgetExit();
+    return problems;
+  }
+
+  private async hold(dir: string, option: string): Promise<void> {
+    if (this.settings.resume) return void this.held.set(dir, await takeOver(dir, option));
+    makePrivate(dir, option);
+    this.held.set(dir, undefined);
   }
 }

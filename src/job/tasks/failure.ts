@@ -12,7 +12,7 @@ const ENGINE_PLACES = [ENGINE_DIR.href, fileURLToPath(ENGINE_DIR), 'node:interna
 const MAX_MESSAGE_CHARACTERS = 8000;
 
 /** All that may go better on another attempt. The rest is wrong with the job, its input or the machine. */
-const RETRIED = new Set(['MR_TASK_FAILED', 'MR_COMMAND_FAILED', 'MR_TIMEOUT', 'MR_WORKER_LOST']);
+const RETRIED = new Set(['MR_TASK_FAILED', 'MR_COMMAND_FAILED', 'MR_TIMEOUT', 'MR_WORKER_LOST', 'MR_SYSTEM']);
 
 export function mayHeal({ code }: TaskFailure): boolean {
   return RETRIED.has(code);

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { explainFullDisk } from '../../bytes/files.ts';
+import { explainSystemError } from '../../bytes/files.ts';
 import { Heap } from '../../bytes/heap.ts';
 import type { MrError } from '../../errors.ts';
 import { Counters } from '../../task/counters.ts';
@@ -75,7 +75,7 @@ export class TaskHost {
       return { result };
     } catch (error) {
       // The heap is dropped: work that the failure left running may still touch it.
-      return toFailure(explainFullDisk(error, dir));
+      return toFailure(explainSystemError(error, dir));
     }
   }
 
