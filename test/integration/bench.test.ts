@@ -1,0 +1,32 @@
+// The benchmarks on very little data: every program runs and gives the right output. Times are not judged.
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { ROOT, sandbox } from '../support/sandbox.ts';
+
+function bench(box, args, env = {}) {
+  return box.sh(`cd '${ROOT}' && npm run --silent bench -- --runs 1 --scale 0.004 ${args}`, {
+    env: { MR_BENCH_CACHE: box.at('cache'), ...env },
+  });
+}
+
+test('mr and every peer agree on every case', async () => {
+  const { status, stdout, stderr } = await bench(sandbox(), 'jobs cliffs scaling');
+
+  expect(status, stdout + stderr).toBe(0);
+  expect(stdout.match(/^missing: .*/gm)).toEqual(['missing: streaming, hadoop', 'missing: startup, hadoop']);
+  expect(stdout.match(/^\| \S+(?=.*not compared)/gm)).toEqual(Array(4).fill('| floor'));
+  expect(stdout).toMatch(/, 0 not measured\n$/);
+});
+
+test('a wrong output fails the run and gets no time', async () => {
+  const box = sandbox();
+  expect((await bench(box, '--only startup --peers none')).status).toBe(0);
+  for (const name of box.list('cache/checksums')) fs.writeFileSync(path.join(box.at('cache/checksums'), name), '1 1');
+
+  const { status, stdout } = await bench(box, '--only startup --peers floor');
+
+  expect(status).toBe(1);
+  expect(stdout).toContain('mr failed: wrong output');
+  expect(stdout).toContain('0 met, 0 missed, 1 not measured');
+});
