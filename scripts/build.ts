@@ -51,5 +51,6 @@ function emitDeclarations(): void {
 
 fs.rmSync('dist', { recursive: true, force: true });
 await bundleEntries();
+fs.copyFileSync('src/spark/driver.py', 'dist/spark_driver.py');
 await compileKernels();
 emitDeclarations();

@@ -9,4 +9,5 @@ export type { AnyJob, Emit, FlatReduceFunction, Job, MapFunction, ReduceFunction
 export type { CollectOptions, RunOptions } from './job/options.ts';
 export { runJob } from './job/run.ts';
 export { type FileSource, command, csv, jsonl, text } from './job/sources.ts';
+export { type SparkOptions, spark } from './spark/spark.ts';
 export type { Context } from './task/operators.ts';

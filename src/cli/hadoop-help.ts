@@ -10,6 +10,8 @@ Running it:
   --memory SIZE           The whole job's buffers, as in 256M
   --max-record-size SIZE  Refuse longer records [default: 256M]
   --tmp-dir DIR           Where scratch files go [default: $TMPDIR]
+  --runner spark          Runs the tasks on the Spark cluster at --master URL
+  --spark-conf NAME=VALUE A property for spark-submit; repeatable
   --quiet                 Show only errors`;
 
 export const STREAMING_HELP = `Usage: mr streaming -input PATH -output DIR [options]

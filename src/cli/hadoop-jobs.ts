@@ -15,6 +15,7 @@ import { type Counter, Counters, ENGINE, type EngineCounter } from '../task/coun
 import { PIPES_HELP, STREAMING_HELP } from './hadoop-help.ts';
 import { interruptible } from './interrupt.ts';
 import { openProgress } from './progress.ts';
+import { runnerOf } from './runner-arguments.ts';
 
 interface Dialect {
   readonly name: string;
@@ -51,6 +52,7 @@ async function runJob(dialect: Dialect, line: CommandLine, rooted: FileSystem | 
   const resources = {
     // What is not a number stays text, for the run to refuse by name.
     workers: (workers !== undefined && /^\d+$/.test(workers) ? Number(workers) : workers) as number | undefined,
+    runner: runnerOf({ runner: line.one('runner'), master: line.one('master'), conf: line.all('spark-conf') }),
     memory: line.one('memory'),
     tmpDir: line.one('tmp-dir'),
     maxRecordSize: line.one('max-record-size'),

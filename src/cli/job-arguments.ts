@@ -8,6 +8,7 @@ import type { Program } from '../job/code/program.ts';
 import type { Command } from '../job/description.ts';
 import type { RunOptions } from '../job/options.ts';
 import { command } from '../job/sources.ts';
+import { runnerOf } from './runner-arguments.ts';
 
 const text = (describe: string): Options => ({ type: 'string', requiresArg: true, describe });
 const flag = (describe: string): Options => ({ type: 'boolean', describe });
@@ -50,15 +51,22 @@ const RESOURCE_OPTIONS = {
   quiet: { ...flag('Show only errors'), alias: 'q' },
 } as const;
 
+const CLUSTER_OPTIONS = {
+  runner: text('Where tasks run: local or spark [default: local]'),
+  master: text("Spark's master, as in spark://host:7077"),
+  'spark-conf': text('NAME=VALUE for spark-submit; repeatable'),
+} as const;
+
 export type JobArguments = { readonly _: (string | number)[] } & Readonly<Record<string, unknown>>;
 
 export function withJobOptions(parser: Argv): Argv {
   return parser
-    .options({ ...JOB_OPTIONS, ...DATA_OPTIONS, ...CSV_OPTIONS, ...RESOURCE_OPTIONS })
+    .options({ ...JOB_OPTIONS, ...DATA_OPTIONS, ...CSV_OPTIONS, ...RESOURCE_OPTIONS, ...CLUSTER_OPTIONS })
     .group(Object.keys(JOB_OPTIONS), 'The job:')
     .group(Object.keys(DATA_OPTIONS), 'Input and output:')
     .group(Object.keys(CSV_OPTIONS), 'Reading CSV:')
-    .group(Object.keys(RESOURCE_OPTIONS), 'Running it:');
+    .group(Object.keys(RESOURCE_OPTIONS), 'Running it:')
+    .group(Object.keys(CLUSTER_OPTIONS), 'On a cluster:');
 }
 
 function all(args: JobArguments, name: string): string[] {
@@ -127,6 +135,7 @@ export function runOptionsOf(args: JobArguments): RunOptions {
     reducers: count(args, 'reducers'),
     overwrite: args.overwrite === true,
     workers: count(args, 'workers'),
+    runner: runnerOf({ runner: single(args, 'runner'), master: single(args, 'master'), conf: all(args, 'spark-conf') }),
     memory: single(args, 'memory'),
     splitSize: single(args, 'split-size'),
     maxRecordSize: single(args, 'max-record-size'),

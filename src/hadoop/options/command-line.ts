@@ -24,6 +24,9 @@ const GENERIC_OPTIONS: Readonly<Record<string, Arity>> = {
   memory: 'once',
   'tmp-dir': 'once',
   'max-record-size': 'once',
+  runner: 'once',
+  master: 'once',
+  'spark-conf': 'repeated',
   quiet: 'flag',
 };
 

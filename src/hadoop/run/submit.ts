@@ -13,10 +13,14 @@ import { type FileSystem, uriOf } from '../fs/filesystem.ts';
 import { planSplits, submissionError } from '../input/splits.ts';
 import type { JobRequest } from '../options/request.ts';
 import { describeJob } from './describe.ts';
+import { forOtherHosts, refuseRemotePaths } from './other-hosts.ts';
 import type { JobPlan } from './plan.ts';
 import { preparePlan } from './prepare.ts';
 
-export type SubmitOptions = Pick<RunOptions, 'workers' | 'memory' | 'tmpDir' | 'maxRecordSize' | 'signal' | 'onEvent'>;
+export type SubmitOptions = Pick<
+  RunOptions,
+  'workers' | 'runner' | 'memory' | 'tmpDir' | 'maxRecordSize' | 'signal' | 'onEvent'
+>;
 
 function checkCounters(counters: readonly Counter[], most: number): void {
   const count = counters.filter(({ group }) => group !== ENGINE).length;
@@ -24,10 +28,14 @@ function checkCounters(counters: readonly Counter[], most: number): void {
   throw new MrError('MR_LIMIT', `Too many counters: ${count}, where mapreduce.job.counters.max is ${most}.`);
 }
 
-async function execute(plan: JobPlan, splits: readonly FileSplit[], options: RunOptions): Promise<JobResult> {
+async function execute(
+  { plan, files }: { plan: JobPlan; files?: string[] },
+  splits: readonly FileSplit[],
+  options: RunOptions,
+): Promise<JobResult> {
   const { reducers, tasks, output } = plan.settings;
   const code = { kind: 'factory', url: new URL('./hadoop-job.js', import.meta.url).href, argument: plan } as const;
-  const program = { description: describeJob(plan, splits), code };
+  const program = { description: describeJob(plan, splits), code, files };
   const execution = new Execution(program, { ...options, reducers, taskTimeout: `${tasks.timeoutMs}ms` });
   try {
     const result = await execution.run('output');
@@ -51,6 +59,7 @@ export async function submitJob(request: JobRequest, files: FileSystem, options:
       `fs.defaultFS (-fs): plain paths lie under ${files.root}. Write a local path as file:///path.`,
     );
   }
+  if (options.runner) refuseRemotePaths(request.settings);
   const output = files.resolve(request.settings.output.path);
   if (fs.existsSync(output.local) || output.path === '/') {
     throw submissionError(`Output directory ${uriOf(output)} already exists`);
@@ -60,10 +69,9 @@ export async function submitJob(request: JobRequest, files: FileSystem, options:
   const staging = path.resolve(options.tmpDir ?? os.tmpdir(), ownedName('mr-job'));
   try {
     fs.mkdirSync(staging, { recursive: true, mode: 0o700 });
-    return await execute(await preparePlan(request, splits, files, staging), splits, {
-      ...options,
-      output: output.local,
-    });
+    const plan = await preparePlan(request, splits, files, staging);
+    const prepared = options.runner ? forOtherHosts(plan, request.settings, files.cwd) : { plan };
+    return await execute(prepared, splits, { ...options, output: output.local });
   } finally {
     await removeTree(staging);
   }

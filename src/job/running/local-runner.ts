@@ -30,7 +30,7 @@ export interface JobControl {
 type Place = (attempt: Attempt, watched: WatchedAttempt, notify: (note: TaskNote) => void) => Promise<AttemptOutcome>;
 
 /** A damaged file that the attempt wrote itself, such as a spill, is made again by the next attempt. */
-function blameOwnFiles(outcome: AttemptOutcome, { setup, name }: Attempt): AttemptOutcome {
+export function blameOwnFiles(outcome: AttemptOutcome, { setup, name }: Attempt): AttemptOutcome {
   if ('result' in outcome || !outcome.failure.damagedFile?.startsWith(path.join(setup.scratchDir, name)))
     return outcome;
   return { ...outcome, failure: { ...outcome.failure, code: 'MR_SYSTEM', damagedFile: undefined } };

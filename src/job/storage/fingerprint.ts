@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
 import fs from 'node:fs';
-import path from 'node:path';
 import { inspect } from 'node:util';
 import { builtInReference } from '../../combiner/built-in.ts';
 import type { InputFile } from '../../input-split/input-file.ts';
@@ -29,14 +28,6 @@ function stateOf(file: string): string {
     // Its stamp will do.
   }
   return digest(stampOf(file));
-}
-
-/** The paths that a command line may name: its scripts, and the programs that it finds on the PATH. */
-export function filesNamedBy(line: string, cwd: string): string[] {
-  const quoted = Array.from(line.matchAll(/"([^"]+)"|'([^']+)'/g), (match) => (match[1] ?? match[2])!);
-  const dirs = ['.', ...(process.env.PATH ?? '').split(':')];
-  const words = [...quoted, ...line.split(/[\s|;&()<>="']+/)].filter(Boolean);
-  return words.flatMap((word) => dirs.map((dir) => path.resolve(cwd, dir, word)));
 }
 
 /** Every field of a description, with functions as their source. */

@@ -1,0 +1,106 @@
+// Fits a job that was planned on another machine to this host.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { type MrError, errorCode } from '../../errors.ts';
+import type { JobCode } from '../../job/code/program.ts';
+import type { JobSetup, TaskSource } from '../../job/tasks/protocol.ts';
+import { sparkError } from '../diagnose.ts';
+import type { HostJob, SentFile } from '../protocol.ts';
+import type { SharedFiles } from '../shared-files.ts';
+
+/** These describe a machine, not the user's wishes. */
+const HOSTS_OWN_VARIABLES = ['TMPDIR', 'HOSTNAME'];
+
+function unseen(what: string, error: unknown, advice: string): MrError {
+  const host = `the host ${os.hostname()}`;
+  if (errorCode(error) !== 'EACCES') return sparkError(`${host} cannot see ${what}. ${advice}`);
+  return sparkError(`${host} may not use ${what} as user ${process.getuid!()}. Spark must run its executors as you.`);
+}
+
+/** Some network filesystems number a file differently on each host. Its size and time are still checked. */
+export function seenFromHere(source: TaskSource): TaskSource {
+  if (source.kind === 'records') return source;
+  const splits = source.splits.map((split) => {
+    const { file } = split;
+    try {
+      return { ...split, file: { ...file, inode: fs.statSync(file.path).ino } };
+    } catch (error) {
+      throw unseen(`the input ${file.path}`, error, 'Put it on a filesystem that all hosts mount at the same path.');
+    }
+  });
+  return { ...source, splits };
+}
+
+export function readJob(shared: SharedFiles): ReturnType<SharedFiles['readJob']> {
+  let place = `the scratch directory ${path.dirname(shared.dir)}`;
+  try {
+    const job = shared.readJob();
+    place = `the output's directory ${path.dirname(job.setup.stagingDir)}`;
+    fs.accessSync(job.setup.stagingDir, fs.constants.W_OK);
+    return job;
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+    throw unseen(place, error, 'Put --output and --tmp-dir on a filesystem that all hosts mount at the same path.');
+  }
+}
+
+/** A file that has changed since the job was sent is being written by someone, so it is shared too. */
+function isHere({ path: file, size, modifiedMs }: SentFile, sentMs: number): boolean {
+  try {
+    const stats = fs.statSync(file);
+    return (stats.size === size && stats.mtimeMs === modifiedMs) || stats.mtimeMs >= sentMs;
+  } catch {
+    return false;
+  }
+}
+
+function relocate(code: JobCode, root: string, missing: readonly SentFile[]): JobCode {
+  if (code.kind === 'sources') return code;
+  const url = pathToFileURL(path.join(root, fileURLToPath(code.url))).href;
+  if (code.kind === 'module') return { ...code, url };
+  const hasMoved = (value: unknown): boolean =>
+    typeof value === 'string' && missing.some((file) => `${value}/`.startsWith(`${file.path}/`));
+  const moved = JSON.stringify(code.argument, (_, value: unknown) => (hasMoved(value) ? root + String(value) : value));
+  return { ...code, url, argument: JSON.parse(moved) };
+}
+
+function environmentOf({ setup, timeZone }: HostJob): JobSetup['env'] {
+  const env = { ...setup.env };
+  for (const name of HOSTS_OWN_VARIABLES) env[name] = process.env[name];
+  env.PATH = [...new Set([env.PATH, process.env.PATH].flatMap((list) => list?.split(':') ?? []))].join(':');
+  if (process.env.TZ !== undefined || timeZone !== Intl.DateTimeFormat().resolvedOptions().timeZone)
+    env.TZ ??= timeZone;
+  return env;
+}
+
+function enter(dir: string): boolean {
+  try {
+    process.chdir(dir);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Gives this process the caller's directory and environment. The user's files are used where they are if the host has
+ * them, since they may need their neighbours, and otherwise from the payload, which lies at `root`.
+ */
+export function settleIn(job: HostJob & { sentMs: number }, root: string): JobSetup {
+  const { setup, manifest, sentMs } = job;
+  const isAtHome = manifest.workingFiles.every((file) => isHere(file, sentMs)) && enter(setup.settings.cwd);
+  if (!isAtHome) process.chdir(path.join(root, setup.settings.cwd));
+  const env = environmentOf(job);
+  for (const name of Object.keys(process.env)) if (env[name] === undefined) delete process.env[name];
+  for (const [name, value] of Object.entries(env)) if (value !== undefined) process.env[name] = value;
+  const missing = manifest.programFiles.filter((file) => !isHere(file, sentMs));
+  return {
+    ...setup,
+    env,
+    code: relocate(setup.code!, root, missing),
+    settings: { ...setup.settings, cwd: process.cwd() },
+    side: Object.fromEntries(Object.entries(setup.side).map(([name, sources]) => [name, sources.map(seenFromHere)])),
+  };
+}

@@ -1,0 +1,74 @@
+import fs from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import { readAt } from '../../bytes/files.ts';
+import { blameOwnFiles } from '../../job/running/local-runner.ts';
+import { ThreadPool } from '../../job/running/thread-pool.ts';
+import { WatchedAttempt } from '../../job/running/watched-attempt.ts';
+import type { Attempt, AttemptOutcome } from '../../job/tasks/protocol.ts';
+import type { TaskNote } from '../../task/scope.ts';
+import type { SharedFiles } from '../shared-files.ts';
+
+const TICK_MS = 250;
+
+/** Follows what the user's functions print. */
+class ConsoleTail {
+  private readonly file: string;
+  private readonly decoder = new StringDecoder();
+  private position = 0;
+
+  constructor(file: string) {
+    this.file = file;
+  }
+
+  take(): string {
+    const bytes = Buffer.alloc(
+      Math.max(0, (fs.statSync(this.file, { throwIfNoEntry: false })?.size ?? 0) - this.position),
+    );
+    if (bytes.length > 0) this.position += readAt(this.file, this.position, bytes);
+    return this.decoder.write(bytes);
+  }
+}
+
+export interface Watchers {
+  readonly shared: SharedFiles;
+  readonly consoleFile: string;
+  /** Aborted when nobody waits for the attempt any more. */
+  readonly abandoned: AbortController;
+}
+
+/** Runs an attempt as the local runner does: in a thread, which this one watches. */
+export async function runWatched(
+  attempt: Attempt,
+  { shared, consoleFile, abandoned }: Watchers,
+): Promise<AttemptOutcome> {
+  const { task, name, setup } = attempt;
+  const watched = new WatchedAttempt();
+  const tail = new ConsoleTail(consoleFile);
+  const notify = (note: TaskNote): void => shared.addNote(name, { ...note, task: task.id });
+  const passConsoleOn = (): void => {
+    const text = tail.take();
+    if (text !== '') notify({ type: 'log', text });
+  };
+  const pool = new ThreadPool(1, ({ type, text }) => {
+    if (type === 'late emit') watched.stop({ code: 'MR_LATE_EMIT', message: text });
+    else notify({ type: 'warning', text: `after its task had ended, ${text}` });
+  });
+  let reportedBytes = 0;
+  const ticker = setInterval(() => {
+    if (shared.isGone) abandoned.abort();
+    if (abandoned.signal.aborted) watched.stop({ code: 'MR_WORKER_LOST', message: 'its process was told to stop' });
+    watched.tick(TICK_MS, setup.settings.taskTimeoutMs);
+    passConsoleOn();
+    const { bytes } = watched.pulse;
+    if (bytes !== reportedBytes)
+      shared.addNote(name, { type: 'progress', task: task.id, bytes: (reportedBytes = bytes) });
+  }, TICK_MS);
+  try {
+    const outcome = await pool.run(attempt, watched.pulse, notify, watched.terminate);
+    return watched.reason ? { failure: watched.reason } : blameOwnFiles(outcome, attempt);
+  } finally {
+    clearInterval(ticker);
+    watched.end();
+    passConsoleOn();
+  }
+}

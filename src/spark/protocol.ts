@@ -1,0 +1,105 @@
+// What mr, the Python driver and the Node process of an attempt say to each other. Mirrored in driver.py.
+import type { JobSetup, Task, TaskFailure, TaskResult } from '../job/tasks/protocol.ts';
+import type { IndexEntry } from '../shuffle/run-file.ts';
+import type { TaskNote } from '../task/scope.ts';
+
+/** One task, on its way to a host. */
+export interface TaskRequest {
+  /** Counts the application's stages. */
+  readonly stage: number;
+  readonly task: Task;
+  readonly maxAttempts: number;
+  /** Whether Spark holds the runs that it writes or reads. Otherwise they are in the shared scratch directory. */
+  readonly held: boolean;
+  readonly node: string;
+  /** The host's program, within the payload. */
+  readonly entry: string;
+  /** See shared-files.ts. */
+  readonly sharedDir: string;
+}
+
+/** Bytes [start, end) of a held run, and the index in its stage of the task that needs them. */
+export type Want = readonly [task: number, start: number, end: number];
+
+export type DriverCommand =
+  | { readonly type: 'start'; readonly payload: string; readonly waitSeconds: number }
+  /** With `keep`, Spark holds the tasks' runs as those of `stage`. */
+  | { readonly type: 'map'; readonly stage: number; readonly requests: readonly TaskRequest[]; readonly keep: boolean }
+  /** Brings each task what it wants of the runs of the stages `sources`, by the runs' names. */
+  | {
+      readonly type: 'reduce';
+      readonly requests: readonly TaskRequest[];
+      readonly sources: readonly number[];
+      readonly wants: Readonly<Record<string, readonly Want[]>>;
+    }
+  | { readonly type: 'release'; readonly stages: readonly number[] }
+  | { readonly type: 'cancel' };
+
+export type HostOutcome =
+  /** `indexes` are those of held runs that may be cut into ranges. */
+  | { readonly result: TaskResult; readonly indexes?: readonly IndexEntry[][] }
+  | { readonly failure: TaskFailure; readonly mayHeal: boolean };
+
+export interface AttemptReport {
+  readonly stage: number;
+  readonly task: string;
+  /** From 0. */
+  readonly number: number;
+  /** Of its notes. */
+  readonly name: string;
+  readonly startedMs: number;
+  readonly endedMs: number;
+  readonly outcome: HostOutcome;
+}
+
+export type DriverMessage =
+  | { readonly type: 'ready'; readonly id: string }
+  /** A task's last attempt, or a map that Spark ran again because its output was lost. */
+  | { readonly type: 'report'; readonly report: AttemptReport }
+  /** Of a stage, or of a start that failed. `starved` means that no task had run for the time to wait. */
+  | { readonly type: 'ended'; readonly error?: string | null; readonly starved?: boolean };
+
+/** What an attempt tells while it runs. Spark has no channel for that, so these go through the shared filesystem. */
+export type HostNote = { readonly task: string } & (
+  | TaskNote
+  | { readonly type: 'progress'; readonly bytes: number }
+  | { readonly type: 'retry'; readonly report: AttemptReport }
+);
+
+/** A file or directory of the user's as it was when it was packed. */
+export interface SentFile {
+  readonly path: string;
+  readonly size: number;
+  readonly modifiedMs: number;
+}
+
+/** What the payload holds. Each file lies at its own absolute path, taken from the payload's root. */
+export interface Manifest {
+  /** What commands look for from the caller's directory. */
+  readonly workingFiles: readonly SentFile[];
+  /** What a factory's argument names. */
+  readonly programFiles: readonly SentFile[];
+  /** Packages with native add-ons, which are for `platform` only. */
+  readonly nativePackages: readonly string[];
+  readonly platform: string;
+}
+
+/** All that a host must know of the job. */
+export interface HostJob {
+  readonly setup: JobSetup;
+  readonly manifest: Manifest;
+  readonly timeZone: string;
+}
+
+export const PLATFORM: string = `${process.platform}-${process.arch}`;
+
+/** The files in an attempt's directory on its host. */
+export const ATTEMPT_FILES = {
+  request: 'request.json',
+  outcome: 'outcome.json',
+  /** Node's stdout and stderr. */
+  console: 'console.log',
+  /** Directories of held runs. */
+  incoming: 'incoming',
+  outgoing: 'outgoing',
+} as const;
