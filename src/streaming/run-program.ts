@@ -102,7 +102,7 @@ function ended(socket: net.Socket): Promise<void> {
   return new Promise((resolve) => socket.once('close', () => resolve()));
 }
 
-function endsWithin(end: Promise<void>, milliseconds: number): Promise<boolean> {
+export function endsWithin(end: Promise<void>, milliseconds: number): Promise<boolean> {
   let timer: NodeJS.Timeout;
   // The extra turn lets data that came during a long synchronous stretch be read first.
   const timeout = new Promise<boolean>(

@@ -44,7 +44,9 @@ export class StderrReader {
   }
 
   private take(lines: string): void {
-    const kept = lines.includes(this.prefix) ? lines.split(/(?<=\n)/).filter((line) => !this.report(line)) : [lines];
+    const kept = lines.includes(this.prefix)
+      ? lines.split(/(?<=\n|\r(?!\n))/).filter((line) => !this.report(line))
+      : [lines];
     const text = kept.join('');
     if (text === '') return;
     this.recent = (this.recent + text).slice(-TAIL_CHARACTERS);

@@ -58,16 +58,21 @@ function translate(pattern: string, dotAll: boolean): string {
     if (token.startsWith('\\')) return translateEscape(token);
     if (token.startsWith('[')) {
       depth++;
-      return token.replace(']', '\\]');
+      // The members get brackets of their own, which JavaScript wants on each side of an &&.
+      return token.replace(/\]?$/, (first) => `[${literal(first)}`);
     }
     if (depth === 0) {
       if (token === '.' && !dotAll) return '[^\\n\\r\\x85\\u2028\\u2029]';
       return token === ']' || token === '}' ? `\\${token}` : token;
     }
-    if (token === ']') depth--;
+    if (token === '&&') return ']&&[';
+    if (token === ']') {
+      depth--;
+      return ']]';
+    }
     const afterClass = /(\[\^?|\\[dswDSW]|[^\\]-.)$/.test(pattern.slice(0, at));
     const isRange = token === '-' && !afterClass && pattern[at + 1] !== ']';
-    return token === ']' || token === '&&' || isRange ? token : literal(token);
+    return isRange ? token : literal(token);
   });
 }
 

@@ -71,7 +71,7 @@ function command(conf: Configuration, property: string, phase: Phase, valueOnly:
     output: {
       io: ioOf(conf, `${stream}.output`),
       separator: cuttingSeparator(conf, `${stream}.output.field.separator`),
-      fields: conf.integer(`stream.num.${phase}.output.key.fields`, 1, 1),
+      fields: conf.integer(`stream.num.${phase}.output.key.fields`, 1) || 1,
     },
   };
 }

@@ -6,7 +6,7 @@ import { MrError } from '../../errors.ts';
 import { killGroup } from '../../streaming/process-group.ts';
 import type { Protocol, RecordEncoder } from '../../streaming/protocol.ts';
 import { RERUN_INPUT, type Role, encodeAll, keepForRerun, startCommand } from '../../streaming/rerun.ts';
-import { type ProgramEnd, runProgram } from '../../streaming/run-program.ts';
+import { type ProgramEnd, endsWithin, runProgram } from '../../streaming/run-program.ts';
 import type { ByteOperator } from '../../task/operators.ts';
 import type { TaskIdentity, TaskScope } from '../../task/scope.ts';
 import { WireWriter } from '../formats/wire.ts';
@@ -18,6 +18,9 @@ import { programOf, propertiesOf } from '../run/task-directory.ts';
 import { type Destination, mapItems, receiveOutput, reduceGroups, sendInput } from './conversation.ts';
 import { Listener } from './listener.ts';
 import { Down, splitBytes, startMessages } from './messages.ts';
+
+/** How long a program may take to exit once it has finished talking. */
+const EXIT_MS = 5000;
 
 /** Records go over the socket, so the program's stdin is empty and its stdout means nothing. */
 const NO_RECORDS: Protocol = {
@@ -66,7 +69,7 @@ async function* commandFile(messages: AsyncIterable<Uint8Array>): AsyncGenerator
   yield* messages;
 }
 
-/** Talks to the program until it has ended. Resolves to whether it said DONE. */
+/** Talks to the program until it says DONE, which makes this true, or hangs up. */
 async function converse(
   listener: Listener,
   running: Promise<ProgramEnd>,
@@ -76,30 +79,30 @@ async function converse(
 ): Promise<boolean> {
   const connection = await Promise.race([listener.connection, running.then(() => undefined)]);
   if (!connection) return false;
-  const exchange = [receiveOutput(connection, to, scope), sendInput(connection, messages, scope)] as const;
+  const [receiving, sending] = [receiveOutput(connection, to, scope), sendInput(connection, messages, scope)];
+  const all = Promise.all([receiving, sending, running]).then(() => receiving);
   try {
-    const [[done]] = await Promise.all([Promise.all(exchange), running]);
+    const done = await Promise.race([receiving, all]);
+    await endsWithin(
+      all.then(() => {}),
+      EXIT_MS,
+    );
     return done;
   } finally {
     // Nothing may go on working in the heap, which the next task will use.
     listener.close();
-    await Promise.allSettled(exchange);
+    await Promise.allSettled([receiving, sending]);
   }
 }
 
-function unfinished(subject: string, listener: Listener): MrError {
-  const problem = listener.isConnected
-    ? 'exited without saying DONE.'
-    : "exited without connecting. Is it built against Hadoop's Pipes library?";
-  return new MrError('MR_COMMAND_FAILED', `${subject} ${problem}`);
-}
-
-function withAdvice(failure: MrError, listener: Listener): MrError {
+function explain(failure: MrError, listener: Listener): MrError {
   const own = /Record(Reader|Writer) defined when not needed/.exec(failure.message)?.[1]?.toLowerCase();
-  if (own) failure.message += `\nIt has a record ${own} of its own: add -D mapreduce.pipes.isjavarecord${own}=false.`;
-  if (listener.refusedAny && !listener.isConnected)
-    failure.message += '\nIt did not authenticate, so it was given nothing.';
-  return failure;
+  const lines = [failure.message];
+  if (own) lines.push(`It has a record ${own} of its own: add -D mapreduce.pipes.isjavarecord${own}=false.`);
+  else if (listener.isConnected) lines.push('It ended without saying DONE.');
+  else if (listener.refusedAny) lines.push('It did not authenticate, so it was given nothing.');
+  else lines.push("It ended without connecting. Is it built against Hadoop's Pipes library?");
+  return new MrError(failure.code, lines.join('\n'));
 }
 
 /** `types` are those of its input. */
@@ -125,15 +128,19 @@ export function pipesOperator(stage: PipesStage, role: Role, types: Types, plan:
     const streams = { protocol: NO_RECORDS, reporterPrefix: plan.settings.tasks.reporterPrefix };
     const { logFile } = start;
     const running = runProgram({ ...program, env, ...streams, logFile }, nothing(), NOWHERE, scope);
+    const stop = (): void => {
+      if (scope.pulse.child !== 0) killGroup(scope.pulse.child);
+    };
     try {
       const to = { sink, types: typesNamed(stage.types), partitions: role === 'mapper' ? task.reducers : 0 };
       const done = await converse(listener, running, messages, to, scope);
+      stop();
       const end = await running;
-      if (end.status !== 0) throw withAdvice(failureOf(subject, end, program), listener);
-      if (!done) throw withAdvice(unfinished(subject, listener), listener);
+      // Only DONE counts, as on Hadoop: the usual `return runTask(…)` exits with 1 on success and with 0 on failure.
+      if (!done) throw explain(failureOf(subject, end, program), listener);
     } finally {
       listener.close();
-      if (scope.pulse.child !== 0) killGroup(scope.pulse.child);
+      stop();
       await running.catch(() => {});
     }
   };

@@ -172,4 +172,7 @@ int main() {
   number() == RUN_MAP ? runMap() : runReduce();
   if (conf["test.fault"] != "no-done") send(DONE);
   fflush(up);
+  if (conf["test.fault"] == "linger") pause();
+  // Like a program that returns the `true` of Hadoop's runTask.
+  return 1;
 }

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { IO, LIB, ONE_MAP, define, partsIn } from '../../hadoop/support.ts';
+import { CAT, IO, LIB, ONE_MAP, define, partsIn, partsOf } from '../../hadoop/support.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
 const TEXT = 'the tide comes in\nand the tide goes out\n';
@@ -43,11 +43,8 @@ test("the program's partitioner places the records, and otherwise Hadoop's does"
     'goes\t1\ntide\t2\n',
     'comes\t1\nin\t1\n',
   ]);
-  expect((await pipes(['-reduces', '3'])).parts).toEqual([
-    'in\t1\nthe\t2\ntide\t2\n',
-    'and\t1\n',
-    'comes\t1\ngoes\t1\nout\t1\n',
-  ]);
+  const hashed = await partsOf(COUNTS, [...CAT, '-numReduceTasks', '3']);
+  expect((await pipes(['-reduces', '3'])).parts).toEqual(hashed);
 });
 
 test('the mapper is told its types, and gets each offset as a serialised long', async () => {
@@ -96,6 +93,10 @@ test.each([
   expect(stderr).toMatch(message);
   expect(status).toBe(1);
   expect(box.exists('out')).toBe(false);
+});
+
+test('a program that stays after DONE is ended', async () => {
+  expect((await pipes([...ONE_MAP, '-reduces', '0', '-D', 'test.fault=linger'], 'a\n')).parts).toEqual(['a\t1\n']);
 });
 
 test('a program that never connects fails the job', async () => {
