@@ -77,6 +77,7 @@ export class ValueInspector {
     }
     if (prototype === RegExp.prototype) return value;
     if (value instanceof Promise) throw new Unstorable('it holds a Promise. Is an `await` missing?');
+    if (Symbol.iterator in value) throw new Unstorable(`it holds an iterable ${classOf(value)}. Use [...it].`);
     throw new Unstorable(`it holds an instance of ${classOf(value)}. Emit plain data, such as {...it} or String(it).`);
   }
 

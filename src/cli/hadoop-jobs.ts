@@ -57,7 +57,7 @@ async function runJob(dialect: Dialect, line: CommandLine, rooted: FileSystem | 
     tmpDir: line.one('tmp-dir'),
     maxRecordSize: line.one('max-record-size'),
   };
-  const progress = await openProgress(line.has('quiet'));
+  const progress = openProgress(line.has('quiet'));
   const onEvent = (event: JobEvent): void => (event.type === 'done' ? undefined : progress.show(event));
   return interruptible(async (signal) => {
     const { counterList } = await submitJob(request, files, { ...resources, signal, onEvent }).finally(() =>

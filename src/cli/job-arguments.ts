@@ -60,7 +60,9 @@ const CLUSTER_OPTIONS = {
 export type JobArguments = { readonly _: (string | number)[] } & Readonly<Record<string, unknown>>;
 
 export function withJobOptions(parser: Argv): Argv {
-  return parser
+  // The package of types lacks this method.
+  return (parser as Argv & { usageConfiguration(settings: object): Argv })
+    .usageConfiguration({ 'hide-types': true })
     .options({ ...JOB_OPTIONS, ...DATA_OPTIONS, ...CSV_OPTIONS, ...RESOURCE_OPTIONS, ...CLUSTER_OPTIONS })
     .group(Object.keys(JOB_OPTIONS), 'The job:')
     .group(Object.keys(DATA_OPTIONS), 'Input and output:')
@@ -108,6 +110,9 @@ export function programOf(args: JobArguments): Program {
     );
   }
   if (module === undefined) {
+    if (args.param !== undefined) {
+      throw new UsageError('--param is for job modules. Commands get the environment: NAME=VALUE mr run …');
+    }
     const inputs = [{ source: { kind: 'files', format: {} }, mapper } as const];
     return { description: { step: { inputs, shuffle: { order: {}, combiner, reducer } }, side: {} } };
   }

@@ -1,3 +1,4 @@
+import { LiveLine } from './live-line.ts';
 import type { JobEvent, JobResult, ProgressEvent, Stage } from '../job/events.ts';
 import { counterName } from '../task/counters.ts';
 
@@ -8,12 +9,6 @@ const BAR_WIDTH = 20;
 export interface Progress {
   show(event: JobEvent): void;
   close(): void;
-}
-
-/** One line that is redrawn. */
-interface LiveLine {
-  (text: string): void;
-  clear(): void;
 }
 
 export function formatBytes(bytes: number): string {
@@ -38,12 +33,13 @@ function stageName({ step, steps, phase }: Stage): string {
   return steps > 1 ? `step ${step + 1}/${steps} ${phase}` : phase;
 }
 
-function progressLine(event: ProgressEvent, withBar: boolean): string {
+function progressLine(event: ProgressEvent, status: string, withBar: boolean): string {
   const share = event.bytes > 0 ? event.bytesDone / event.bytes : event.tasksDone / event.tasks;
   const bar = '█'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
   const fields = [stageName(event), ...(withBar ? [bar] : []), `${Math.floor(share * 100)}%`];
   fields.push(`${event.tasksDone}/${event.tasks} tasks`, `${(event.bytesPerSecond / 1e6).toFixed(1)} MB/s`);
   if (event.secondsLeft !== undefined) fields.push(`${formatSeconds(event.secondsLeft)} left`);
+  if (status !== '') fields.push(status);
   return fields.join('  ');
 }
 
@@ -82,21 +78,19 @@ function logText(event: JobEvent, isLive: boolean): string | undefined {
 }
 
 /** On a terminal a live line; elsewhere a plain line now and then. */
-export async function openProgress(quiet: boolean): Promise<Progress> {
+export function openProgress(quiet: boolean): Progress {
   if (quiet) return { show() {}, close() {} };
   const isTerminal = process.stderr.isTTY && process.env.TERM !== 'dumb';
-  const live: LiveLine | undefined = isTerminal
-    ? (await import('log-update')).createLogUpdate(process.stderr, { showCursor: true })
-    : undefined;
+  const live = isTerminal ? new LiveLine(process.stderr) : undefined;
   let lastPlainMs = performance.now();
   let status = '';
 
   function showProgress(event: ProgressEvent): void {
     // Cleared at the end of a phase, since the result may be about to appear on the same terminal.
-    if (live) return event.tasksDone === event.tasks ? live.clear() : live(`${progressLine(event, true)}  ${status}`);
+    if (live) return event.tasksDone === event.tasks ? live.clear() : live.draw(progressLine(event, status, true));
     if (performance.now() - lastPlainMs < PLAIN_INTERVAL_MS) return;
     lastPlainMs = performance.now();
-    process.stderr.write(`${progressLine(event, false)}\n`);
+    process.stderr.write(`${progressLine(event, status, false)}\n`);
   }
 
   return {
@@ -108,10 +102,8 @@ export async function openProgress(quiet: boolean): Promise<Progress> {
       }
       if (event.type === 'phase') status = '';
       const text = logText(event, live !== undefined);
-      if (text === undefined) return;
-      live?.clear();
-      process.stderr.write(`${text}\n`);
+      if (text !== undefined) process.stderr.write(`${text}\n`);
     },
-    close: () => live?.clear(),
+    close: () => live?.close(),
   };
 }

@@ -1,12 +1,28 @@
 import { Console } from 'node:console';
+import { UsageError } from '../errors.ts';
 import { runProgram } from '../job/run.ts';
 import { interruptible } from './interrupt.ts';
 import { programOf, runOptionsOf, withJobOptions } from './job-arguments.ts';
 import { parser } from './parser.ts';
 import { openProgress } from './progress.ts';
 
+const HADOOP_OPTION = /^-(input|output|mapper|combiner|reducer|files?|numReduceTasks)$/;
+const EXIT_GRACE_MS = 200;
+
+/** A job module is loaded in this thread too, and the standard output is for the job's data alone. */
+function reserveStdout(): NodeJS.WriteStream {
+  const { stdout, stderr } = process;
+  Object.defineProperty(process, 'stdout', { value: stderr });
+  globalThis.console = new Console(stderr);
+  return stdout;
+}
+
 export async function run(words: string[]): Promise<number> {
-  const args = withJobOptions(parser('run', words))
+  const hadoopOption = words.find((word) => HADOOP_OPTION.test(word));
+  if (hadoopOption) {
+    throw new UsageError(`${hadoopOption} is Hadoop's, and is for \`mr streaming\`. See \`mr run --help\`.`);
+  }
+  const args = withJobOptions(parser('run', words[0] === 'help' ? ['--help'] : words))
     .usage('Usage: $0 [JOB.ts] [options]\n\nRuns a job: commands, or a module whose default export is a job.')
     .example('$0 --mapper ./map.sh --reducer ./reduce.sh < in.txt > out.txt', '')
     .example("$0 --mapper ./map.sh --combiner ./reduce.sh --reducer ./reduce.sh --input 'logs/*.gz' --output out", '')
@@ -15,15 +31,19 @@ export async function run(words: string[]): Promise<number> {
   if (args.help) return 0;
   const program = programOf(args);
   const options = runOptionsOf(args);
-  // A job module is loaded in this thread too, and the standard output is for the job's data.
-  globalThis.console = new Console(process.stderr);
-  const progress = await openProgress(args.quiet === true);
+  const stdout = reserveStdout();
+  const progress = openProgress(args.quiet === true);
+  if (/^\d{1,4}$/.test(String(options.memory))) {
+    progress.show({ type: 'warning', text: `--memory ${options.memory} is in bytes. For megabytes add an M` });
+  }
   return interruptible(async (signal) => {
     try {
-      await runProgram(program, { ...options, signal, onEvent: (event) => progress.show(event) });
+      await runProgram(program, { ...options, signal, onEvent: (event) => progress.show(event) }, stdout);
       return 0;
     } finally {
       progress.close();
+      // What the module left open, such as a pool of connections, must not keep the command running.
+      if ('module' in program) setTimeout(() => process.exit(), EXIT_GRACE_MS).unref();
     }
   });
 }

@@ -4,9 +4,9 @@ import type { Key } from '../bytes/key-tags.ts';
 export interface Aggregator<Value, State, Result> {
   start(): State;
   /** May change `state` and return it. */
-  add(state: State, value: Value): State;
+  add(state: State, value: Value): State | Promise<State>;
   /** `earlier` holds values that came before those of `later`. */
-  merge(earlier: State, later: State): State;
+  merge(earlier: State, later: State): State | Promise<State>;
   /** `undefined` drops the key. */
   finish(state: State, key: Key): Result;
 }

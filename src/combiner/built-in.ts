@@ -75,7 +75,7 @@ function comparable(value: unknown, hint: string): Key {
 
 function extreme(name: string, sign: 1 | -1): Extreme {
   const hint = `${name} takes what can be a key; to rank other values use topK(1, by).`;
-  const add: Extreme['add'] = (best, value) => {
+  const add = (best: [] | [Key], value: Key): [] | [Key] => {
     comparable(value, hint);
     return best.length === 0 || compareKeys(value, best[0]) * sign > 0 ? [value] : best;
   };

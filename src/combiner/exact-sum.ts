@@ -10,6 +10,7 @@ export type ExactSum = number | Expansion;
 type Expansion = [bigints: bigint | null, ...parts: number[]];
 
 const MAX_EXACT_INTEGER = 2n ** 53n;
+const LEAST_EXPONENT = -1074;
 
 /** What rounding lost when `a + b` gave `sum` (Knuth's two-sum). NaN if the sum overflowed. */
 function roundingError(a: number, b: number, sum: number): number {
@@ -82,8 +83,18 @@ function divide({ numerator, scale }: Fraction, divisor: number): number {
   const dividend = shift > 0 ? numerator << BigInt(shift) : numerator;
   const denominator = shift > 0 ? BigInt(divisor) : BigInt(divisor) << BigInt(-shift);
   const quotient = (dividend / denominator) | (dividend % denominator === 0n ? 0n : 1n);
-  const exponent = -shift - scale;
-  return Number(quotient) * 2 ** (exponent >> 1) * 2 ** (exponent - (exponent >> 1));
+  return nearestNumber(quotient, -shift - scale);
+}
+
+/** `digits * 2 ** exponent`, rounded once also where the result is subnormal and has fewer than 53 bits. */
+function nearestNumber(digits: bigint, exponent: number): number {
+  const dropped = Math.max(digits.toString(2).length - 53, LEAST_EXPONENT - exponent, 1);
+  const kept = digits >> BigInt(dropped);
+  const overHalf = digits - (kept << BigInt(dropped)) - (1n << BigInt(dropped - 1));
+  const roundsUp = overHalf > 0n || (overHalf === 0n && kept % 2n === 1n);
+  // In two steps, since the power alone may be out of range.
+  const half = (exponent + dropped) >> 1;
+  return Number(roundsUp ? kept + 1n : kept) * 2 ** half * 2 ** (exponent + dropped - half);
 }
 
 export function totalOf(total: ExactSum): number | bigint {
@@ -97,7 +108,10 @@ export function totalOf(total: ExactSum): number | bigint {
     throw new MrError('MR_VALUE', 'the total mixes bigints with fractions. Emit only one of the two.');
   }
   if (isWhole && (whole > MAX_EXACT_INTEGER || whole < -MAX_EXACT_INTEGER)) {
-    throw new MrError('MR_VALUE', `the total ${whole} is past 2^53, where numbers lose digits. Emit bigint values.`);
+    throw new MrError(
+      'MR_VALUE',
+      `the total ${whole < 1e21 && whole > -1e21 ? whole : Number(whole)} is past 2^53, where numbers lose digits. Emit bigint values.`,
+    );
   }
   return divide(fraction, 1);
 }

@@ -5,6 +5,7 @@ import type { JobDescription, LeafSource, Reducer, Shuffle, Step, StepInput } fr
 import type { JobResult } from './events.ts';
 import type { EmptyJob } from './job-types.ts';
 import { descriptionOf } from './code/program.ts';
+import { isPlainObject } from './code/revive.ts';
 import * as operators from './operator-arguments.ts';
 import type { CollectOptions, RunOptions } from './options.ts';
 import { collectProgram, runProgram, streamProgram } from './run.ts';
@@ -64,15 +65,22 @@ class JobBuilder {
   }
 
   side(sources: Record<string, unknown>): JobBuilder {
+    if (!isPlainObject(sources) || sources.kind === 'files') {
+      throw new UsageError(".side() takes sources by name, as in .side({ users: csv('users.csv') }).");
+    }
     const added = Object.entries(sources).map(([name, source]) => [name, toSource(source)] as const);
     return new JobBuilder({ ...this.description, side: { ...this.description.side, ...Object.fromEntries(added) } });
   }
 
   map(mapper: unknown): JobBuilder {
     const { step } = this.description;
-    const isFresh = !step.shuffle && step.limit === undefined && step.inputs.every((input) => !input.mapper);
-    const { inputs } = isFresh ? step : after(step);
-    return this.with({ inputs: inputs.map(({ source }) => ({ source, mapper: operators.toMapper(mapper) })) });
+    const operator = operators.toMapper(mapper);
+    const startsStep = step.shuffle || step.limit !== undefined || step.inputs.every((input) => input.mapper);
+    // In a union, a job that has no mapper yet gives this one its records as they are.
+    const inputs = (startsStep ? after(step) : step).inputs.flatMap((input) =>
+      input.mapper ? after({ inputs: [input] }).inputs : input,
+    );
+    return this.with({ inputs: inputs.map(({ source }) => ({ source, mapper: operator })) });
   }
 
   combine(combiner: unknown): JobBuilder {

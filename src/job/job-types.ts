@@ -21,9 +21,10 @@ type Loaded<Sources> = {
   readonly [Name in keyof Sources]: Sources[Name] extends SourceOf<infer T> ? readonly T[] : never;
 };
 
-/** A record that no mapper has keyed is a line, cut at its first tab. */
-type KeyOf<R> = R extends readonly [infer K, unknown] ? K : R extends string ? string : unknown;
-type ValueOf<R> = R extends readonly [unknown, infer V] ? V : R extends string ? string : unknown;
+/** A record that no mapper has keyed is a line, cut at its first tab, or `{ key, value }` as in JSON Lines output. */
+type KeyOf<R> = R extends readonly [infer K, unknown] | { key: infer K } ? K : R extends string ? string : unknown;
+type ValueOf<R> = R extends readonly [unknown, infer V] | { value: infer V } ? V : R extends string ? string : unknown;
+type Paired<R> = [KeyOf<R>, ValueOf<R>];
 type Kept<Result> = Exclude<Awaited<Result>, undefined | void>;
 type Total<V> = 0 extends 1 & V ? number : V extends bigint ? bigint : number;
 type Requires<V, Wanted, Operator> = [V] extends [Wanted] ? Operator : never;
@@ -72,9 +73,14 @@ interface Operations<R, Side> {
   ): Job<[K, V], Side>;
 
   /** Folds two values of one key. It must be associative. The reducer then gets one value for each key. */
-  combine(combiner: Command | ((a: ValueOf<R>, b: ValueOf<R>) => ValueOf<R> | Promise<ValueOf<R>>)): Job<R, Side>;
+  combine(
+    combiner: Command | ((a: ValueOf<R>, b: ValueOf<R>) => ValueOf<R> | Promise<ValueOf<R>>),
+  ): Job<Paired<R>, Side>;
 
   /** Gives each key one result. `undefined` drops the key. */
+  reduce<State, Result>(
+    aggregator: Aggregator<ValueOf<R>, State, Result> & { readonly yields?: undefined },
+  ): Job<[KeyOf<R>, Kept<Result>], Side>;
   reduce<Result, State = Unstated>(
     reducer: OrWithLifecycle<
       ReduceFunction<KeyOf<R>, ValueOf<R>, Result, undefined, Side>,
@@ -84,9 +90,6 @@ interface Operations<R, Side> {
       State,
       Side
     >,
-  ): Job<[KeyOf<R>, Kept<Result>], Side>;
-  reduce<State, Result>(
-    aggregator: Aggregator<ValueOf<R>, State, Result> & { readonly yields?: undefined },
   ): Job<[KeyOf<R>, Kept<Result>], Side>;
   reduce(aggregator: Requires<ValueOf<R>, number | bigint, Sum>): Job<[KeyOf<R>, Total<ValueOf<R>>], Side>;
   reduce(aggregator: Requires<ValueOf<R>, Key, Extreme>): Job<[KeyOf<R>, ValueOf<R>], Side>;
@@ -107,18 +110,18 @@ interface Operations<R, Side> {
   ): Job<[K, V], Side>;
 
   /** Orders each key's values for the reducer. Equals stay in input order. */
-  sortValuesBy(by: (value: ValueOf<R>, key: KeyOf<R>) => Key, direction?: Direction): Job<R, Side>;
-  sortKeys(direction?: Direction): Job<R, Side>;
+  sortValuesBy(by: (value: ValueOf<R>, key: KeyOf<R>) => Key, direction?: Direction): Job<Paired<R>, Side>;
+  sortKeys(direction?: Direction): Job<Paired<R>, Side>;
   /** With `reducers`, chooses a key's part: its number, or a string to be hashed. */
-  partitionBy(choose: (key: KeyOf<R>, reducers: number) => number | string): Job<R, Side>;
+  partitionBy(choose: (key: KeyOf<R>, reducers: number) => number | string): Job<Paired<R>, Side>;
   /** Keeps the first `count` results. */
-  limit(count: number): Job<R, Side>;
+  limit(count: number): Job<Paired<R>, Side>;
 
   /** Writes the result to `output`, or else to the standard output. */
   run(options?: RunOptions): Promise<JobResult>;
-  collect(options?: CollectOptions): Promise<[KeyOf<R>, ValueOf<R>][]>;
+  collect(options?: CollectOptions): Promise<Paired<R>[]>;
   /** Yields the result once the job has succeeded, in bounded memory. */
-  stream(options?: CollectOptions): AsyncGenerator<[KeyOf<R>, ValueOf<R>], void, undefined>;
+  stream(options?: CollectOptions): AsyncGenerator<Paired<R>, void, undefined>;
 }
 
 /** A job whose records at this point are `R`. Every call returns a new job. */
@@ -130,7 +133,6 @@ export interface Job<R, Side = NoSide> extends Operations<R, Side> {
 }
 
 type RecordOf<J> = J extends Job<infer R, Unstated> ? R : never;
-type Joined<R> = [KeyOf<R>, ValueOf<R>];
 
 /** The job with nothing in it yet. Its records are the lines of the run's input. */
 export interface EmptyJob<Side = NoSide> extends Operations<string, Side> {
@@ -139,7 +141,7 @@ export interface EmptyJob<Side = NoSide> extends Operations<string, Side> {
   /** The pairs of several jobs together. A reducer gets an earlier job's values first. */
   union<Jobs extends readonly [Job<Unstated, Unstated>, ...Job<Unstated, Unstated>[]]>(
     ...jobs: Jobs
-  ): Job<Joined<RecordOf<Jobs[number]>>, Side>;
+  ): Job<RecordOf<Jobs[number]>, Side>;
 }
 
 /** A job of any type. */

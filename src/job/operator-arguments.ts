@@ -1,12 +1,20 @@
 // What users pass to the builder, checked and turned into operators.
+import { types } from 'node:util';
 import { describe } from '../bytes/describe.ts';
 import type { AnyAggregator, Combine } from '../combiner/aggregator.ts';
+import { topK } from '../combiner/built-in.ts';
 import { UsageError } from '../errors.ts';
 import type { Direction } from '../map/shuffle-keys.ts';
 import type { Body } from '../task/operators.ts';
 import type { Combiner, Command, Mapper, Reducer } from './description.ts';
 
 type Fields = Record<string, unknown>;
+
+const AGGREGATOR_METHODS = ['start', 'add', 'merge', 'finish'];
+
+function missingMethods(aggregator: unknown): string[] {
+  return AGGREGATOR_METHODS.filter((name) => typeof (aggregator as Fields | null | undefined)?.[name] !== 'function');
+}
 
 function isCommand(operator: unknown): operator is Command {
   return (operator as Command | null | undefined)?.kind === 'command';
@@ -24,6 +32,10 @@ export function checkDirection(direction: unknown, call: string): Direction {
 
 function bodyOf<Args extends unknown[]>(operator: unknown, call: string): Body<Args> {
   if (typeof operator === 'function') return { each: operator as Body<Args>['each'] };
+  const misspelt = Object.keys(operator ?? {}).find(
+    (name) => /^(set_?up|clean_?up)$/i.test(name) && /[A-Z_]/.test(name),
+  );
+  if (misspelt) throw new UsageError(`${call} takes { setup, each, cleanup }, and would never call "${misspelt}".`);
   const { setup, each, cleanup } = (operator ?? {}) as Fields;
   if (typeof each === 'function' && [setup, cleanup].every((fn) => fn === undefined || typeof fn === 'function')) {
     return operator as Body<Args>;
@@ -38,15 +50,22 @@ export function toMapper(mapper: unknown): Mapper {
 }
 
 export function toCombiner(combiner: unknown): Combiner {
+  if (missingMethods(combiner).length === 0) {
+    throw new UsageError('an aggregator brings its own combiner. Give it to .reduce(), with no .combine().');
+  }
   return isCommand(combiner) ? combiner : { kind: 'function', combine: checkFunction<Combine>(combiner, '.combine()') };
 }
 
 export function toReducer(reducer: unknown): Reducer {
   if (isCommand(reducer)) return reducer;
-  const methods = ['start', 'add', 'merge', 'finish'];
-  const missing = methods.filter((name) => typeof (reducer as Fields | null | undefined)?.[name] !== 'function');
-  if (missing.length === 0) return { kind: 'aggregator', aggregator: reducer as AnyAggregator };
-  if (missing.length < methods.length && !('each' in (reducer as Fields))) {
+  if (reducer === topK) throw new UsageError('topK needs to know how many: .reduce(topK(10)).');
+  const missing = missingMethods(reducer);
+  if (missing.length === 0) {
+    if (types.isAsyncFunction((reducer as Fields).start))
+      throw new UsageError("an aggregator's start cannot be async.");
+    return { kind: 'aggregator', aggregator: reducer as AnyAggregator };
+  }
+  if (missing.length < AGGREGATOR_METHODS.length && !('each' in (reducer as Fields))) {
     throw new UsageError(`an aggregator has start, add, merge and finish; this one lacks ${missing.join(' and ')}.`);
   }
   return { kind: 'function', body: bodyOf(reducer, '.reduce()') };

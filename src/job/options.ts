@@ -178,6 +178,15 @@ export function machineMemory(): number {
 }
 
 export function resolveOptions(options: RunOptions): Settings {
+  if (typeof options !== 'object' || options === null || Array.isArray(options)) {
+    throw new UsageError(`a run takes options, such as { input: 'books' }, not ${describe(options)}.`);
+  }
+  if (options.signal && !('aborted' in Object(options.signal))) {
+    throw new UsageError(`signal must be an AbortSignal, such as controller.signal, not ${describe(options.signal)}.`);
+  }
+  if (options.onEvent && typeof options.onEvent !== 'function') {
+    throw new UsageError(`onEvent must be a function, not ${describe(options.onEvent)}.`);
+  }
   const unknown = Object.keys(options).find((name) => !Object.hasOwn(KNOWN_OPTIONS, name));
   if (unknown)
     throw new UsageError(`there is no option "${unknown}". There are ${Object.keys(KNOWN_OPTIONS).join(', ')}.`);

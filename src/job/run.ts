@@ -1,9 +1,12 @@
 import path from 'node:path';
+import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
+import { describe } from '../bytes/describe.ts';
 import { Heap } from '../bytes/heap.ts';
 import { UsageError, errorCode } from '../errors.ts';
 import { decodeRecords, readRecordBatches } from '../shuffle/record-file.ts';
 import { partitionSlice } from '../shuffle/run-file.ts';
+import { refuseNestedRun } from './code/load-program.ts';
 import type { Program } from './code/program.ts';
 import type { JobResult } from './events.ts';
 import type { CollectOptions, RunOptions } from './options.ts';
@@ -12,8 +15,7 @@ import { readPiece } from './storage/assemble.ts';
 import type { Piece } from './tasks/protocol.ts';
 
 /** Stops quietly if the reader goes away, as `head` does. */
-async function writeToStdout(pieces: readonly Piece[], signal: AbortSignal): Promise<void> {
-  const { stdout } = process;
+async function writeToStdout(pieces: readonly Piece[], stdout: Writable, signal: AbortSignal): Promise<void> {
   const ignore = (): void => {};
   let onAbort = ignore;
   const write = (chunk: Buffer): Promise<void> =>
@@ -33,13 +35,15 @@ async function writeToStdout(pieces: readonly Piece[], signal: AbortSignal): Pro
   }
 }
 
-export async function runProgram(program: Program, options: RunOptions): Promise<JobResult> {
+/** Without an `output`, the result goes to `stdout`. */
+export async function runProgram(program: Program, options: RunOptions, stdout?: Writable): Promise<JobResult> {
+  await refuseNestedRun();
   const execution = new Execution(program, options);
   try {
     const result = await execution.run('output');
     const { output } = execution.settings;
     if (output !== undefined) return execution.succeed(result, await execution.commit(result, output));
-    await writeToStdout(result.pieces, execution.signal);
+    await writeToStdout(result.pieces, stdout ?? process.stdout, execution.signal);
     return execution.succeed(result, []);
   } finally {
     await execution.close();
@@ -47,8 +51,9 @@ export async function runProgram(program: Program, options: RunOptions): Promise
 }
 
 async function* resultBatches(program: Program, options: CollectOptions): AsyncGenerator<unknown[]> {
+  await refuseNestedRun();
   const misplaced = ['output', 'outputFormat', 'overwrite'].find(
-    (name) => (options as RunOptions)[name as 'output'] !== undefined,
+    (name) => (options as RunOptions | null)?.[name as 'output'] !== undefined,
   );
   if (misplaced)
     throw new UsageError(`collect() and stream() write no files, so they take no \`${misplaced}\`. Use run().`);
@@ -86,6 +91,9 @@ export async function collectProgram(program: Program, options: CollectOptions):
 
 /** Runs the job that a module exports by default. Unlike inline functions, a module may use imports and constants. */
 export async function runJob(module: string | URL, options: RunOptions = {}): Promise<JobResult> {
+  if (typeof module !== 'string' && !(module instanceof URL)) {
+    throw new UsageError(`runJob() takes the path or URL of a job module, not ${describe(module)}.`);
+  }
   const isUrl = module instanceof URL || module.startsWith('file:');
   return runProgram({ module: isUrl ? fileURLToPath(module) : path.resolve(module) }, options);
 }

@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { describe } from '../bytes/describe.ts';
 import { UsageError } from '../errors.ts';
 import {
@@ -17,10 +18,10 @@ export interface FileSource<T> extends FilesSource {
 }
 
 /** Where records of type `T` come from. */
-export type SourceOf<T> = FileSource<T> | Iterable<T> | AsyncIterable<T>;
+export type SourceOf<T> = FileSource<T> | (Iterable<T> & object) | AsyncIterable<T>;
 
 /** Files, directories or globs; `-` is the standard input. */
-export type Paths = string | readonly string[];
+export type Paths = string | URL | readonly (string | URL)[];
 
 /** Taken as a path, `s3a://bucket/x` would name a local directory `s3a:`. */
 export function refuseUrl(path: unknown): void {
@@ -30,7 +31,9 @@ export function refuseUrl(path: unknown): void {
 }
 
 export function pathList(paths: Paths, what: string): string[] {
-  const list: unknown[] = Array.isArray(paths) ? [...paths] : [paths];
+  const list = [paths]
+    .flat()
+    .map((path) => (path instanceof URL && path.protocol === 'file:' ? fileURLToPath(path) : path));
   list.forEach(refuseUrl);
   if (list.length > 0 && list.every((path): path is string => typeof path === 'string' && path !== '')) return list;
   throw new UsageError(`${what} must be a path or a list of paths, not ${describe(paths)}.`);

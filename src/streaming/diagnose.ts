@@ -6,6 +6,7 @@ import { MrError } from '../errors.ts';
 
 const CANNOT_EXECUTE = 126;
 const NOT_FOUND = 127;
+const BAD_COMMAND_LINE = /^bash: -c: line \d+: (syntax error|unexpected EOF)/m;
 
 function isExecutable(file: string): boolean {
   try {
@@ -89,5 +90,6 @@ export function commandError(
   if (fault) lines.push(`${fault}.`);
   else if (status === NOT_FOUND) lines.push('A program was not found. Check its name and the PATH.');
   if (stderrTail !== '') lines.push('The end of its stderr:', stderrTail.replace(/^/gm, '  | '));
-  return new MrError(fault || neverStarted ? 'MR_COMMAND_UNUSABLE' : 'MR_COMMAND_FAILED', lines.join('\n'));
+  const isUnusable = fault !== undefined || neverStarted || BAD_COMMAND_LINE.test(stderrTail);
+  return new MrError(isUnusable ? 'MR_COMMAND_UNUSABLE' : 'MR_COMMAND_FAILED', lines.join('\n'));
 }

@@ -5,12 +5,14 @@ import type { ByteOperator } from '../task/operators.ts';
 import { commandError } from './diagnose.ts';
 import { lineProtocol } from './protocol.ts';
 import { type Role, encodeAll, keepForRerun, shellQuote, startCommand } from './rerun.ts';
-import { runProgram } from './run-program.ts';
+import { type ProgramEnd, runProgram } from './run-program.ts';
 import { taskEnvironment, taskProperties } from './task-environment.ts';
 
 const SIGPIPE_STATUS = 141;
 /** Still false to `if`, `&&` and `||`, but unlike 1 it cannot be taken for a failure. */
 const NOTHING_FOUND = 211;
+const INTO_HEAD = /\|\s*head\b/;
+const BROKEN_PIPE = /Broken pipe|EPIPE/;
 const GREP = /(?<![^\s|;&({`])(?:[\w./-]*\/)?(?:(?:[efgz]|bz|xz|zstd|z[ef])?grep|rg)(?![^\s|;&)`])/g;
 
 /** A line that reads `$?` itself gets grep's real status. */
@@ -18,25 +20,51 @@ function grepsIn(line: string): string[] {
   return /\$\?|PIPESTATUS/.test(line) ? [] : [...new Set(line.match(GREP))];
 }
 
+/**
+ * Records the statuses of each pipeline that has a failed stage before its last. Unlike `pipefail` this changes nothing
+ * that the line can see. A subshell inherits the DEBUG trap, and sets its own EXIT trap when that first fires.
+ */
+function pipelineWatch(line: string, stagesFile: string): string {
+  const check = `'__mr_stages "\${PIPESTATUS[*]}" "$_"'`;
+  const record = `[[ $1 != *[1-9]*" "* ]] || echo "$1" >>${shellQuote(stagesFile)}`;
+  const enter = `[[ $__mr_depth == $BASH_SUBSHELL ]] || { __mr_depth=$BASH_SUBSHELL; trap ${check} EXIT; }`;
+  // The functions of a script that it loads, such as conda's, are not the line's to answer for.
+  const loadsCode = programsIn(line).some((program) => ['source', '.', 'eval'].includes(program));
+  return `__mr_depth=; __mr_stages() { ${record}; ${enter}; }; ${loadsCode ? '' : 'set -T; '}trap ${check} DEBUG RETURN; `;
+}
+
 /** What runs before the user's line, on the same line so that bash's messages count lines as the user does. */
 function prelude(line: string, stagesFile: string): string {
   const greps = grepsIn(line).map(
     (grep) => `function ${grep} { command ${grep} "$@" || return $(($? == 1 ? ${NOTHING_FOUND} : $?)); }; `,
   );
-  if (!line.includes('|')) return greps.join('');
-  const record = `__mr_stages() { [[ $1 != *[1-9]*" "* ]] || echo "$1" >>${shellQuote(stagesFile)}; }; `;
-  return `${greps.join('')}${record}trap '__mr_stages "\${PIPESTATUS[*]}"' EXIT DEBUG; `;
+  return greps.join('') + (line.includes('|') ? pipelineWatch(line, stagesFile) : '');
 }
 
-/** The first stage of any pipeline that failed out of the shell's sight, because it was not the last. */
-function hiddenFailure(stagesFile: string, isHarmless: (status: number) => boolean): [number, number] | undefined {
+interface Ending {
+  /** From 1; absent for the whole line. */
+  readonly stage?: number;
+  readonly status: number;
+}
+
+/** The stages of pipelines that ended out of the shell's sight, because they were not the last. */
+function hiddenEndings(stagesFile: string): Ending[] {
   const pipelines = fs.existsSync(stagesFile) ? new Set(fs.readFileSync(stagesFile, 'utf8').split('\n')) : [];
-  for (const pipeline of pipelines) {
-    const statuses = pipeline.split(' ').slice(0, -1).map(Number);
-    const stage = statuses.findIndex((status) => status !== SIGPIPE_STATUS && !isHarmless(status));
-    if (stage >= 0) return [stage, statuses[stage]!];
-  }
-  return undefined;
+  return [...pipelines].flatMap((pipeline) =>
+    pipeline
+      .split(' ')
+      .slice(0, -1)
+      .map((status, index) => ({ stage: index + 1, status: Number(status) })),
+  );
+}
+
+function failureOf(line: string, end: ProgramEnd, stagesFile: string): Ending | undefined {
+  const hasFailed = ({ status }: Ending): boolean =>
+    status !== 0 && (status !== NOTHING_FOUND || grepsIn(line).length === 0);
+  const hidden = hiddenEndings(stagesFile).filter((ending) => ending.status !== SIGPIPE_STATUS && hasFailed(ending));
+  // Python and Node ignore SIGPIPE, and fail with a message instead.
+  const wasCutOff = hidden.length === 1 && INTO_HEAD.test(line) && BROKEN_PIPE.test(end.stderrTail);
+  return [...(wasCutOff ? [] : hidden), { status: end.status }].find(hasFailed);
 }
 
 /** The first word of each stage, as far as that shows without parsing the shell's language. */
@@ -56,17 +84,16 @@ export function shellCommand(line: string, role: Role): ByteOperator {
       const program = { ...place, argv: ['bash', '--norc', '-o', 'pipefail', '-c', line] };
       return keepForRerun(start, program, encodeAll(input, protocol.encoder(scope.heap)));
     }
-    const argv = ['bash', '--norc', '-c', prelude(line, stagesFile) + line];
+    const before = prelude(line, stagesFile);
+    const argv = ['bash', '--norc', '-c', before + line];
     const streams = { protocol, reporterPrefix: 'reporter:', logFile: start.logFile };
     const end = await runProgram({ ...place, ...streams, argv }, input, output, scope);
 
-    const isHarmless = (status: number): boolean =>
-      status === 0 || (status === NOTHING_FOUND && grepsIn(line).length > 0);
-    const [stage, status] = hiddenFailure(stagesFile, isHarmless) ?? [undefined, end.status];
-    if (isHarmless(status)) return;
-    const subject = `${stage === undefined ? '' : `stage ${stage + 1} of `}${start.subject}`;
+    const failure = failureOf(line, end, stagesFile);
+    if (!failure) return;
+    const subject = `${failure.stage ? `stage ${failure.stage} of ` : ''}the ${role} \`${line}\``;
     throw commandError(
-      { subject, status, stderrTail: end.stderrTail, programs: programsIn(line) },
+      { subject, status: failure.status, stderrTail: end.stderrTail.replace(before, ''), programs: programsIn(line) },
       { cwd: task.cwd, searchPath: task.env.PATH ?? '' },
     );
   };

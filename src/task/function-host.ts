@@ -35,8 +35,9 @@ export class FunctionHost {
   constructor(sink: PairSink, scope: TaskScope, { params, side, onLateEmit }: FunctionEnvironment) {
     this.sink = sink;
     this.onLateEmit = onLateEmit;
-    const count = (name: string, by: number = 1): void => {
-      if (!Number.isFinite(by)) throw new MrError('MR_VALUE', `counter "${name}" cannot grow by ${describe(by)}.`);
+    const count = (name: string, by: number | bigint = 1): void => {
+      if (!Number.isFinite(by) && typeof by !== 'bigint')
+        throw new MrError('MR_VALUE', `counter "${name}" cannot grow by ${describe(by)}.`);
       scope.counters.add('', String(name), by);
       scope.pulse.beat();
     };

@@ -7,7 +7,7 @@ export type Params = Readonly<Record<string, unknown>>;
 /** What a user's function can know and report. */
 export interface Context<State = undefined, Side = Readonly<Record<string, readonly unknown[]>>> {
   /** Adds to a counter. Only attempts that succeed count. */
-  readonly count: (name: string, by?: number) => void;
+  readonly count: (name: string, by?: number | bigint) => void;
   /** The run's `params`; strings when they come from `--param`. */
   // oxlint-disable-next-line typescript/no-explicit-any -- the run, not the job, decides their types
   readonly params: Readonly<Record<string, any>>;

@@ -45,26 +45,33 @@ const keepPackagesOutside = (refer: Refer): Plugin => ({
   },
 });
 
+/** A line that gives a file its own `import.meta` and `require.resolve`, in place of the bundle's. */
+function locationOf(file: string): string {
+  const [url, filename, dirname] = [pathToFileURL(file).href, file, path.dirname(file)].map((text) =>
+    JSON.stringify(text),
+  );
+  return `var __mr_meta = { url: ${url}, filename: ${filename}, dirname: ${dirname}, resolve: (name) =>
+    /^(\\.*\\/|\\w+:)/.test(name) ? new URL(name, ${url}).href : new URL(__mr_require.resolve(name), ${url}).href },
+    __mr_require = process.getBuiltinModule('module').createRequire(${filename});`;
+}
+
 /** Each file goes on knowing where it lies. */
 const keepLocations: Plugin = {
   name: 'locations',
   setup(build) {
-    build.onLoad({ filter: /\.[cm]?[jt]s$/ }, async ({ path: file }) => {
+    build.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path: file }) => {
       const source = fs.readFileSync(file, 'utf8');
-      if (!/import\.meta|__dirname|__filename/.test(source)) return undefined;
-      const [url, filename, dirname] = [pathToFileURL(file).href, file, path.dirname(file)].map((text) =>
-        JSON.stringify(text),
-      );
+      if (!/import\.meta|__dirname|__filename|require\.resolve/.test(source)) return undefined;
       const { code } = await esbuild.transform(source, {
-        loader: (file.endsWith('ts') ? 'ts' : 'js') satisfies Loader,
+        loader: path.extname(file).replace(/^\.[cm]?/, '') as Loader,
         sourcefile: file,
         sourcemap: 'inline',
+        banner: locationOf(file),
         define: {
-          'import.meta.url': url!,
-          'import.meta.filename': filename!,
-          'import.meta.dirname': dirname!,
-          __filename: filename!,
-          __dirname: dirname!,
+          'import.meta': '__mr_meta',
+          'require.resolve': '__mr_require.resolve',
+          __filename: JSON.stringify(file),
+          __dirname: JSON.stringify(path.dirname(file)),
         },
       });
       return { contents: code, loader: 'js' };
@@ -102,7 +109,9 @@ export async function bundleJob(file: string, refer?: Refer): Promise<string> {
   } catch (error) {
     const { errors } = error as Partial<BuildFailure>;
     if (!errors) throw error;
-    const messages = await esbuild.formatMessages(errors, { kind: 'error' });
+    // Its notes advise on its own options, which a job cannot set.
+    const withoutNotes = errors.map((found) => ({ ...found, notes: [] }));
+    const messages = await esbuild.formatMessages(withoutNotes, { kind: 'error' });
     throw new UsageError(`${file} cannot be compiled:\n${messages.join('').trimEnd()}`);
   } finally {
     // esbuild works in a child process, which would otherwise outlive the job.

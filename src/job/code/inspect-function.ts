@@ -1,70 +1,26 @@
-import { type Runtime, Session } from 'node:inspector';
+import { type Debugger, type Runtime, Session } from 'node:inspector';
 import vm from 'node:vm';
-import { type Node, parse } from 'acorn';
-import { type Scope, analyze } from 'eslint-scope';
-import { COMPILER_HELPERS } from './revive.ts';
+import { parseFunction } from './parse-function.ts';
+import type { FunctionSource } from './revive.ts';
+import { isInlineSourceMap } from './source-maps.ts';
 
-/** Node's own globals that every thread has, beyond the language's. */
+/** Node's own globals that every thread has, beyond the language's and its classes. */
 const NODE_GLOBALS =
-  'AbortController AbortSignal Blob Buffer Event EventTarget File FormData Headers ReadableStream Request Response ' +
-  'TextDecoder TextEncoder URL URLSearchParams atob btoa clearImmediate clearInterval clearTimeout crypto fetch ' +
-  'global performance process queueMicrotask setImmediate setInterval setTimeout structuredClone';
+  'atob btoa clearImmediate clearInterval clearTimeout crypto fetch global navigator performance process ' +
+  'queueMicrotask setImmediate setInterval setTimeout structuredClone';
 
 const GLOBALS = new Set([
   ...(vm.runInNewContext('Object.getOwnPropertyNames(globalThis)') as string[]),
   ...NODE_GLOBALS.split(' '),
+  // Node's classes are not enumerable, unlike what a program assigns.
+  ...Object.getOwnPropertyNames(globalThis).filter(
+    (name) => /^[A-Z]/.test(name) && !Object.prototype.propertyIsEnumerable.call(globalThis, name),
+  ),
 ]);
 
-export interface InspectedFunction {
-  readonly expression: string;
-  readonly url: string;
-  readonly line: number;
-  readonly column: number;
+export interface InspectedFunction extends FunctionSource {
   /** What it uses that its source does not bring along. */
   readonly outerNames: readonly string[];
-}
-
-/** A method's source is not an expression by itself. */
-function parseFunction(source: string): { expression: string; tree: Node } | undefined {
-  for (const expression of [`(${source}\n)`, `Object.values({${source}\n})[0]`]) {
-    try {
-      return {
-        expression,
-        tree: parse(expression, { ecmaVersion: 'latest', ranges: true, allowImportExportEverywhere: true }),
-      };
-    } catch {
-      continue;
-    }
-  }
-  return undefined;
-}
-
-function usesOuterThis(scope: Scope): boolean {
-  const isArrow = scope.block.type === 'ArrowFunctionExpression';
-  if (scope.type === 'function' && !isArrow) return false;
-  return Boolean((scope as { thisFound?: boolean }).thisFound) || scope.childScopes.some(usesOuterThis);
-}
-
-function freeNames(tree: Node, expression: string): Set<string> {
-  const scope = analyze(tree as unknown as Parameters<typeof analyze>[0], {
-    ecmaVersion: 2022,
-    sourceType: 'script',
-  }).globalScope!;
-  const names = scope.through.map(({ identifier: { name, range } }) => {
-    // Vitest turns an import into a member of a generated name.
-    return name.startsWith('__vite_ssr_import_')
-      ? (/^\.([\w$]+)/.exec(expression.slice(range![1]))?.[1] ?? name) + '\0'
-      : name;
-  });
-  if (usesOuterThis(scope)) names.push('this');
-  if (
-    /"meta":\{[^}]*"name":"import"/.test(
-      JSON.stringify(tree, (_, value: unknown) => (typeof value === 'bigint' ? 0 : value)),
-    )
-  ) {
-    names.push('import.meta');
-  }
-  return new Set(names.filter((name) => !Object.hasOwn(COMPILER_HELPERS, name)));
 }
 
 /**
@@ -73,11 +29,11 @@ function freeNames(tree: Node, expression: string): Set<string> {
  */
 export class FunctionInspector {
   private readonly session = new Session();
-  private readonly scriptUrls = new Map<string, string>();
+  private readonly scripts = new Map<string, Debugger.ScriptParsedEventDataType>();
 
   constructor() {
     this.session.connect();
-    this.session.on('Debugger.scriptParsed', ({ params }) => this.scriptUrls.set(params.scriptId, params.url));
+    this.session.on('Debugger.scriptParsed', ({ params }) => this.scripts.set(params.scriptId, params));
     this.ask('Debugger.enable', {});
     this.ask('Debugger.disable', {});
   }
@@ -93,21 +49,18 @@ export class FunctionInspector {
     const internals = this.propertiesOf(this.remoteIdOf(fn)).internalProperties ?? [];
     const internal = (name: string): Runtime.RemoteObject | undefined =>
       internals.find((found) => found.name === name)?.value;
-    const location = internal('[[FunctionLocation]]')?.value as {
-      scriptId: string;
-      lineNumber: number;
-      columnNumber: number;
-    };
-    const used = freeNames(parsed.tree, parsed.expression);
-    const shadowed = this.shadowedGlobals(internal('[[Scopes]]')!.objectId!, used);
+    const { scriptId, lineNumber, columnNumber = 0 } = internal('[[FunctionLocation]]')!.value as Debugger.Location;
+    const { source, isMethod, anchor, freeNames, borrowed } = parsed;
+    const shadowed = this.shadowedGlobals(internal('[[Scopes]]')!.objectId!, freeNames);
+    const { url, sourceMapURL } = this.scripts.get(scriptId) ?? {};
     return {
-      expression: parsed.expression,
-      url: this.scriptUrls.get(location.scriptId)?.replace(/\s/g, encodeURIComponent) || 'inline-function',
-      line: location.lineNumber,
-      column: Math.max(0, location.columnNumber - 1),
-      outerNames: [...used]
-        .filter((name) => !GLOBALS.has(name) || shadowed.has(name))
-        .map((name) => name.replace('\0', '')),
+      source,
+      isMethod,
+      script: url || 'inline-function',
+      line: lineNumber,
+      column: Math.max(0, columnNumber - anchor),
+      sourceMap: isInlineSourceMap(sourceMapURL) ? sourceMapURL : undefined,
+      outerNames: [...[...freeNames].filter((name) => !GLOBALS.has(name) || shadowed.has(name)), ...borrowed],
     };
   }
 

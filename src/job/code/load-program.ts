@@ -9,7 +9,8 @@ import { uniqueName } from '../storage/owner.ts';
 import { describeThrown } from '../tasks/failure.ts';
 import { type JobCode, type Program, loadDescription } from './program.ts';
 
-const loadingModule = new AsyncLocalStorage<true>();
+/** While a job module is being loaded, the way to make that fail. */
+const loadingModule = new AsyncLocalStorage<(error: UsageError) => void>();
 let activeLoads = 0;
 let isWorker = false;
 
@@ -24,13 +25,20 @@ export function markThreadAsWorker(): void {
   isWorker = true;
 }
 
-/** Each worker loads the job module, so one that ran a job would start workers without end. */
-export function refuseNestedRun(): void {
-  if (!isWorker && !loadingModule.getStore()) return;
-  throw new UsageError(
+/**
+ * Each worker loads the job module, so one that ran a job would start workers without end. It is the load that fails,
+ * and the run never settles: a module seldom awaits it, and an unhandled rejection would end the process.
+ */
+export async function refuseNestedRun(): Promise<void> {
+  const failLoad = loadingModule.getStore();
+  if (!isWorker && !failLoad) return;
+  const error = new UsageError(
     'a job cannot be run inside a worker or from a job module. Let the module only export its job, and start it ' +
       'with `mr run` or, from another file, with runJob().',
   );
+  if (!failLoad) throw error;
+  failLoad(error);
+  await new Promise(() => {});
 }
 
 async function loadModule(file: string, scratchDir: string): Promise<LoadedProgram> {
@@ -42,9 +50,12 @@ async function loadModule(file: string, scratchDir: string): Promise<LoadedProgr
   process.setSourceMapsEnabled(true);
   activeLoads++;
   try {
-    return { description: await loadingModule.run(true, () => loadDescription(code, file)), code, bundle };
+    const description = await new Promise<JobDescription>((resolve, reject) => {
+      loadingModule.run(reject, () => loadDescription(code, file)).then(resolve, reject);
+    });
+    return { description, code, bundle };
   } catch (cause) {
-    if (cause instanceof UsageError) throw cause;
+    if (cause instanceof UsageError) throw new UsageError(describeThrown(cause));
     throw new MrError('MR_MODULE', `${file} failed as it was loaded:\n${describeThrown(cause)}`, { cause });
   } finally {
     // While it is enabled, every promise in the thread pays for it.

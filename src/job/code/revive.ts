@@ -1,32 +1,54 @@
+import { Module } from 'node:module';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import vm from 'node:vm';
 import { type BuiltInReference, builtInFunction } from '../../combiner/built-in.ts';
+import { rememberSourceMap } from './source-maps.ts';
+
+/** A function's source, and where it stood, so that its stack frames point there. */
+export interface FunctionSource {
+  readonly source: string;
+  readonly isMethod: boolean;
+  /** The URL or path of its file, or a name such as `[eval]`. */
+  readonly script: string;
+  /** From 0. */
+  readonly line: number;
+  readonly column: number;
+  /** A data URL, if a loader compiled the file. */
+  readonly sourceMap?: string;
+}
 
 /** A function on its way to another thread. */
 export type SentFunction =
   | { readonly mrFunction: 'built-in'; readonly reference: BuiltInReference }
-  | {
-      readonly mrFunction: 'source';
-      /** An expression for the function. */
-      readonly expression: string;
-      /** Where it was written, counting from 0, so that its stack frames point there. */
-      readonly url: string;
-      readonly line: number;
-      readonly column: number;
-    };
+  | ({ readonly mrFunction: 'source' } & FunctionSource);
 
-/** What compilers put into functions' source, and what it means in another thread. */
-export const COMPILER_HELPERS: Readonly<Record<string, unknown>> = {
-  __name: (fn: unknown) => fn,
-  __vite_ssr_dynamic_import__: (specifier: string) => import(specifier),
-};
+/** Stands in for the keyword `import`. */
+export const IMPORT_HELPER = '$mrImp';
+/** What compilers put into functions' source. */
+export const COMPILER_HELPERS: readonly string[] = ['__name', '__vite_ssr_dynamic_import__'];
 
-function compile({ expression, url, line, column }: SentFunction & { mrFunction: 'source' }): unknown {
-  const head = `(function (${Object.keys(COMPILER_HELPERS).join()}) { 'use strict'; return (`;
-  const padding = '\n'.repeat(line) + ' '.repeat(line > 0 ? column : 0);
-  // oxlint-disable-next-line no-eval -- the user's own function; unlike node:vm, eval lets it use import()
-  const make = (0, eval)(`${head}${padding}${expression}) })\n//# sourceURL=${url}`) as (
-    ...helpers: unknown[]
-  ) => unknown;
-  return make(...Object.values(COMPILER_HELPERS));
+type Importer = (specifier: string, options?: ImportCallOptions) => Promise<unknown>;
+
+/** `import()` as if written in the script. The public ways to get one print an experimental warning. */
+function importerAt(script: string): Importer {
+  const file = script.startsWith('file:') ? fileURLToPath(script) : path.resolve(script);
+  const module = new Module(file) as Module & { _compile(code: string, file: string): void };
+  module._compile('module.exports = (specifier, options) => import(specifier, options)', `${file}.cjs`);
+  return module.exports as Importer;
+}
+
+function compile({ source, isMethod, script, line, column, sourceMap }: FunctionSource): unknown {
+  if (sourceMap !== undefined) rememberSourceMap(script, sourceMap);
+  const placed = `\n${' '.repeat(column)}${source}`;
+  const make = vm.compileFunction(
+    `'use strict'; return ${isMethod ? `Object.values({${placed}})[0]` : `(${placed})`}`,
+    [...COMPILER_HELPERS, IMPORT_HELPER],
+    { filename: script, lineOffset: line - 1 },
+  );
+  let importer: Importer | undefined;
+  const load: Importer = (...args) => (importer ??= importerAt(script))(...args);
+  return make((fn: unknown) => fn, load, load);
 }
 
 export function isPlainObject(value: unknown): value is Record<string, unknown> {

@@ -16,6 +16,14 @@ const ROLES: Readonly<Record<string, string>> = {
   partitionBy: 'the function of partitionBy',
 };
 
+/** Native functions that make sense as they are: `.combine(Math.max)`, `.sortValuesBy(Number)`. */
+const NATIVES = new Map<unknown, string>([
+  [Math.max, 'Math.max'],
+  [Math.min, 'Math.min'],
+  [Date.parse, 'Date.parse'],
+  ...[Number, String, BigInt, Boolean, parseFloat].map((fn) => [fn, fn.name] as const),
+]);
+
 function refuse(role: string, fault: string): never {
   throw new UsageError(
     `${role} ${fault}, and only its own source reaches the worker threads. Pass data in \`params\`; or make the job ` +
@@ -59,6 +67,8 @@ class Sender {
   private async sendFunction(fn: () => unknown, role: string): Promise<SentFunction> {
     const reference = builtInReference(fn);
     if (reference) return { mrFunction: 'built-in', reference: (await this.send(reference, role)) as typeof reference };
+    const native = NATIVES.get(fn);
+    if (native) return { mrFunction: 'source', source: native, isMethod: false, script: native, line: 0, column: 0 };
     this.inspector ??= new (await import('./inspect-function.ts')).FunctionInspector();
     const found = this.inspector.inspect(fn);
     if (!found) refuse(role, 'is a bound or native function');

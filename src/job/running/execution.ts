@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { explainSystemError } from '../../bytes/files.ts';
 import { checkUnchanged } from '../../input-split/input-file.ts';
+import { STDIN } from '../../input-split/list-inputs.ts';
 import { packedWeight } from '../../input-split/plan-splits.ts';
 import { counterName } from '../../task/counters.ts';
-import { type LoadedProgram, loadProgram, refuseNestedRun } from '../code/load-program.ts';
+import { type LoadedProgram, loadProgram } from '../code/load-program.ts';
 import type { Program } from '../code/program.ts';
 import type { CustomOutput, LeafSource } from '../description.ts';
 import type { JobEvent, JobResult } from '../events.ts';
@@ -54,7 +55,6 @@ export class Execution {
   private hasSucceeded = false;
 
   constructor(program: Program, options: RunOptions) {
-    refuseNestedRun();
     const settings = resolveOptions(options);
     this.settings = { ...settings, output: settings.output && realPath(settings.output) };
     this.program = program;
@@ -170,7 +170,13 @@ export class Execution {
   private async findInputs(sources: readonly LeafSource[], workspace: Workspace): Promise<Inputs> {
     const { settings } = this;
     const inputs = new Inputs(settings, workspace.scratchDir, this.signal);
-    await inputs.list(sources);
+    const listed = await inputs.list(sources);
+    if (listed.some(({ path }) => path === STDIN) && process.getBuiltinModule('node:tty').isatty(0)) {
+      this.report({
+        type: 'warning',
+        text: 'reading the input from the terminal. Ctrl-D ends it; --input names files',
+      });
+    }
     for (const source of sources) await inputs.resolve(source);
     if (settings.output !== undefined) checkOutputIsNoInput(settings.output, inputs.files);
     this.inputBytes = inputs.bytes;

@@ -3,7 +3,7 @@ import { Heap } from '../../bytes/heap.ts';
 import { UsageError } from '../../errors.ts';
 import type { FileFormat } from '../../input-split/formats.ts';
 import { type FileSplit, type InputFile, probeFile } from '../../input-split/input-file.ts';
-import { type ListedInput, listInputs } from '../../input-split/list-inputs.ts';
+import { type ListedInput, STDIN, listInputs } from '../../input-split/list-inputs.ts';
 import { RecordFileWriter } from '../../shuffle/record-file.ts';
 import type { RunFile } from '../../shuffle/run-file.ts';
 import { Pulse } from '../../task/pulse.ts';
@@ -54,6 +54,10 @@ export class Inputs {
   /** Comes before `resolve`, so that a missing input is refused before another is read. */
   async list(sources: readonly LeafSource[]): Promise<ListedInput[]> {
     const { input, cwd, resume } = this.settings;
+    const readsInput = sources.some((source) => source.kind === 'custom' || (source.kind === 'files' && !source.paths));
+    if (!readsInput && input?.some((name) => name !== STDIN)) {
+      throw new UsageError('the input would be ignored, since the job names its own. Leave the path out of .from().');
+    }
     for (const source of sources) {
       if (source.kind !== 'files' || this.listed.has(source)) continue;
       const paths = source.paths ?? input;

@@ -1,6 +1,7 @@
 // A thread of the pool.
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isatty } from 'node:tty';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { errorCode } from '../../errors.ts';
 import { Pulse } from '../../task/pulse.ts';
@@ -14,6 +15,8 @@ import type { AttemptMessage, StrayMessage, WorkerRequest } from './worker-proto
 const STRAGGLER_CHECKS = 40;
 const STRAGGLER_CHECK_MS = 5;
 
+const ERASE_LINE = Buffer.from(isatty(2) && process.env.TERM !== 'dumb' ? '\x1b[K' : '');
+
 let host: TaskHost | undefined;
 let currentPort: MessagePort | undefined;
 
@@ -23,7 +26,8 @@ function tellPool(type: StrayMessage['type'], thrown: unknown): void {
 
 /** Synchronous, since what a thread has queued is lost when it ends. */
 function writeToStderr(chunk: string | Uint8Array, ...rest: unknown[]): boolean {
-  for (let bytes = Buffer.from(chunk); bytes.length > 0;) {
+  // A line of progress may stand where this is about to be written.
+  for (let bytes = Buffer.concat([ERASE_LINE, Buffer.from(chunk)]); bytes.length > 0;) {
     try {
       bytes = bytes.subarray(fs.writeSync(2, bytes));
     } catch (error) {

@@ -36,10 +36,12 @@ export function layoutOf({ shuffle, shuffles, reducers = 1 }: PlannedStep): Shuf
   return { flags: shuffle!.byteOrder?.flags ?? 0, partitions: reducers };
 }
 
-/** Values that are to be sorted must stay apart, and `emit` cannot wait for an async combiner. */
+/** Values that are to be sorted must stay apart, and `emit` cannot wait for an async combiner or aggregator. */
 export function foldInMap({ order, combiner, reducer }: Shuffle): Fold | undefined {
   if (order.values) return undefined;
-  if (reducer?.kind === 'aggregator') return addingFold(reducer.aggregator);
+  if (reducer?.kind === 'aggregator') {
+    return types.isAsyncFunction(Reflect.get(reducer.aggregator, 'add')) ? undefined : addingFold(reducer.aggregator);
+  }
   const isFoldable = combiner?.kind === 'function' && !types.isAsyncFunction(combiner.combine);
   return isFoldable ? combiningFold(combiner.combine) : undefined;
 }
