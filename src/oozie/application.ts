@@ -70,6 +70,8 @@ export class Application {
   readonly uri: string;
   readonly directory: Place;
   readonly root: Element;
+  /** A workflow's `<global>`, which every action looks at. */
+  readonly global: Element | undefined;
   /** Resolved, and with all defaults. */
   readonly properties: Properties;
   /** Those of the defaults file alone, which also configure actions. */
@@ -93,6 +95,7 @@ export class Application {
     if (root && root.name !== `${kind}-app`) findings.error(root, `expected <${kind}-app>, not <${root.name}>`);
     if (root?.name !== `${kind}-app`) throw new InvalidApplication(findings);
     this.root = root;
+    this.global = child(root, 'global');
 
     const defaultsSource = this.read(childOf(this.directory, KINDS[kind].defaults));
     const defaults = defaultsSource ? parseConfigurationFile(defaultsSource, findings) : new Map<string, string>();

@@ -61,7 +61,6 @@ test.each([
   ['${}', 'expected a value'],
   ['${1', 'is not closed'],
   ["${replaceAll('a', 'a*+', '')}", 'cannot use the pattern'],
-  ["${replaceAll('a', '[a&&b]', '')}", 'cannot use the pattern'],
   ["${replaceAll('a', 'a', '$1')}", 'names no group'],
 ])('%s fails', (text, message) => expect(() => el(text)).toThrow(message));
 

@@ -1,7 +1,7 @@
 import { formatMinute } from '../../workflow/triggers/calendar.ts';
 import { configurationXml } from '../xml/configuration.ts';
 import type { Functions } from './evaluate.ts';
-import { replaceAll } from './java-regex.ts';
+import { replaceAll } from './replace-all.ts';
 import { ElError, type Value, isMap, toText } from './values.ts';
 
 export const TASK_COUNTERS = 'org.apache.hadoop.mapred.Task$Counter';

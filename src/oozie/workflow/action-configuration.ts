@@ -16,8 +16,8 @@ export function inlineConfiguration(body: Element): Properties {
 
 /** The workflow's `<global>` configuration, on top of any that a parent passed down. */
 export function globalConfiguration(scope: WorkflowScope): Properties {
-  const { root, submission } = scope.context.application;
-  const own = readConfiguration(child(child(root, 'global'), 'configuration'), (part) => valueOf(part, scope));
+  const { global, submission } = scope.context.application;
+  const own = readConfiguration(child(global, 'configuration'), (part) => valueOf(part, scope));
   return new Map([...Object.entries(submission.inherited ?? {}), ...own]);
 }
 
@@ -25,7 +25,7 @@ export function globalConfiguration(scope: WorkflowScope): Properties {
 export function evaluateAddresses(body: Element, scope: WorkflowScope): void {
   const names = body.name === 'fs' ? ['name-node'] : ['name-node', 'job-tracker', 'resource-manager'];
   for (const name of names.filter((tag) => !child(body, tag))) {
-    const address = child(child(scope.context.application.root, 'global'), name);
+    const address = child(scope.context.application.global, name);
     if (address) valueOf(address, scope);
   }
 }
@@ -41,11 +41,8 @@ function jobXml(uri: string, scope: WorkflowScope): Properties {
 
 /** An action's configuration, the weakest first. That order also settles between a property's old name and its new one. */
 export function actionConfiguration(body: Element, scope: WorkflowScope): Properties {
-  const { root, defaults } = scope.context.application;
-  const files = [
-    ...children(child(root, 'global'), 'job-xml').map((file) => valueOf(file, scope)),
-    ...textsOf(body, 'job-xml'),
-  ];
+  const { global, defaults } = scope.context.application;
+  const files = [...children(global, 'job-xml').map((file) => valueOf(file, scope)), ...textsOf(body, 'job-xml')];
   const layers = [
     ...files.map((uri) => jobXml(uri, scope)),
     defaults,

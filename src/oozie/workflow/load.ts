@@ -1,5 +1,7 @@
 // Reads a workflow application and finds all that is wrong with it.
 import { MrError } from '../../errors.ts';
+import { MAPPERS, REDUCERS, looksLikeClass } from '../../hadoop/options/classes.ts';
+import { textOf } from '../actions/action.ts';
 import { ACTION_TYPES } from '../actions/shapes.ts';
 import { Application, childSubmission } from '../application.ts';
 import type { Scope } from '../el/evaluate.ts';
@@ -7,7 +9,7 @@ import { type Finding, Findings } from '../findings.ts';
 import type { Submission } from '../job.ts';
 import { didYouMean } from '../../workflow/nearest.ts';
 import { readConfiguration } from '../xml/configuration.ts';
-import { type Element, child } from '../xml/document.ts';
+import { type Element, child, children } from '../xml/document.ts';
 import { checkExpression, checkExpressions, valueOf } from '../xml/expressions.ts';
 import { checkNamespace, checkShape } from '../xml/shape.ts';
 import { type Graph, type Node, readGraph } from './definition.ts';
@@ -20,8 +22,26 @@ export interface Workflow {
   readonly graph: Graph;
 }
 
-const JAVA_CLASS = /^(?:[a-z_]\w*\.){2,}[A-Z][\w$]*$/;
-const HADOOP_LIBRARY = /^org\.apache\.hadoop\.mapred\.lib\./;
+const STAGES = [
+  ['mapper', MAPPERS],
+  ['reducer', REDUCERS],
+] as const;
+
+/** The element that names a Java mapper or reducer of which mr has no version of its own. */
+function foreignClass(body: Element, streaming: Element): Element | undefined {
+  const configured = (name: string): Element | undefined =>
+    child(
+      children(child(body, 'configuration'), 'property').find((property) => textOf(property, 'name') === name),
+      'value',
+    );
+  for (const [stage, { classes }] of STAGES) {
+    const element = child(streaming, stage) ?? configured(`mapred.${stage}.class`);
+    const word = element?.text.trim() ?? '';
+    // With only one dot, it could be a script such as `count.Rscript`.
+    if (looksLikeClass(word) && word.split('.').length > 2 && !classes.has(word)) return element;
+  }
+  return undefined;
+}
 
 /** Why mr cannot run an action itself, and the element that shows it. */
 function obstacle(body: Element): { element: Element; why: string } | undefined {
@@ -31,10 +51,7 @@ function obstacle(body: Element): { element: Element; why: string } | undefined 
   const special = child(body, 'pipes') ?? child(body, 'config-class');
   if (special) return { element: special, why: `with <${special.name}>, which needs Hadoop's JVM` };
   if (!streaming) return { element: body, why: "without <streaming>, and Java mappers need Hadoop's JVM" };
-  const element = streaming.children.find(
-    ({ name, text }) =>
-      ['mapper', 'reducer'].includes(name) && JAVA_CLASS.test(text.trim()) && !HADOOP_LIBRARY.test(text.trim()),
-  );
+  const element = foreignClass(body, streaming);
   return element && { element, why: `with the Java class ${element.text.trim()}, which needs Hadoop's JVM` };
 }
 
@@ -106,14 +123,13 @@ export function loadWorkflow(
   seen = new Set<string>(),
 ): Workflow {
   const application = new Application('workflow', submission, findings);
-  const { root, properties } = application;
+  const { root, global, properties } = application;
   const graph = readGraph(root, findings);
   const { reachable, isSound } = checkTransitions(graph, findings);
   if (isSound && properties.get('oozie.wf.validate.ForkJoin')?.toLowerCase() !== 'false')
     checkForks(graph, reachable, findings);
 
   const scope = workflowScope({ application, id: '', name: '', run: 0, results: new Map() });
-  const global = child(root, 'global');
   if (global) checkExpressions(global, scope, malformed, findings);
   for (const node of graph.nodes.values()) {
     const { element, body, kind } = node;

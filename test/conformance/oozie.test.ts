@@ -1,0 +1,3 @@
+import { oozieCases } from './oozie-cases.ts';
+
+oozieCases({ needJdk: false });
