@@ -6,10 +6,10 @@ import { keySplitter } from '../../bytes/lines.ts';
 import { MrError } from '../../errors.ts';
 import { type FileSplit, checkUnchanged } from '../../input-split/input-file.ts';
 import { LineReader, type ReaderScope } from '../../input-split/line-reader.ts';
-import { readSequenceFile, readSequenceHeader } from '../formats/sequence-file.ts';
+import { readSequenceFile, readSequenceHeader } from '../../bytes/writables/sequence-file.ts';
 import { addPair, valuesAsKeys } from '../operators/records.ts';
 import type { InputFormat } from '../options/settings.ts';
-import { type Cut, cutMarkedRecords, cutRecords } from './cut-records.ts';
+import { type Cut, cutMarkedRecords, cutRecords } from '../../input-split/cut-records.ts';
 
 /** Each line is a key with an empty value. */
 interface Lines {

@@ -1,10 +1,10 @@
 // Hadoop's rules for which files a job reads and how they are cut, on which map numbers and part numbers depend.
 import path from 'node:path';
 import { readAt } from '../../bytes/files.ts';
-import { CR, LF } from '../../bytes/lines.ts';
 import { MrError } from '../../errors.ts';
 import { type FileSplit, type InputFile, probeFile } from '../../input-split/input-file.ts';
-import { SYNC_INTERVAL, isSequenceFile } from '../formats/sequence-file.ts';
+import { rangesOfLines } from '../../input-split/line-ranges.ts';
+import { SYNC_INTERVAL, isSequenceFile } from '../../bytes/writables/sequence-file.ts';
 import { type FileSystem, type Place, childrenOf, isLocal, statOf, uriOf } from '../fs/filesystem.ts';
 import { glob, isGlob } from '../fs/glob.ts';
 import type { InputFormat, InputSettings } from '../options/settings.ts';
@@ -72,32 +72,6 @@ function* rangesOfSize(bytes: number, size: number): Generator<[start: number, l
   yield [start, bytes - start];
 }
 
-/** The offsets at which every `lines`th line ends, and the end of the file. */
-function* everyNthLineEnd(file: InputFile, lines: number): Generator<number> {
-  const chunk = Buffer.allocUnsafe(Math.min(file.size, 1 << 20) + 1);
-  let left = lines;
-  for (let base = 0; base < file.size; base += chunk.length - 1) {
-    const read = readAt(file.path, base, chunk);
-    // The last byte of a full chunk is only a look ahead, and the last of the file ends a line in any case.
-    for (let i = 0; i < read - 1; i++) {
-      if (chunk[i] !== LF && (chunk[i] !== CR || chunk[i + 1] === LF)) continue;
-      if (--left > 0) continue;
-      yield base + i + 1;
-      left = lines;
-    }
-  }
-  if (file.size > 0) yield file.size;
-}
-
-/** Each range is moved back a byte, because a line belongs to the split that holds the end of the line before. */
-function* rangesOfLines(file: InputFile, lines: number): Generator<[start: number, length: number]> {
-  let start = 0;
-  for (const end of everyNthLineEnd(file, lines)) {
-    yield [start, end - 1 - start];
-    start = end - 1;
-  }
-}
-
 /** The splits in the order of their maps: largest first. */
 export function planSplits(files: FileSystem, settings: InputSettings): FileSplit[] {
   const { format } = settings;
@@ -110,7 +84,7 @@ export function planSplits(files: FileSystem, settings: InputSettings): FileSpli
     const block = isLocal(place) ? settings.blockBytes.local : settings.blockBytes.hdfs;
     const splittable = codec === undefined || (codec === 'bzip2' && format.kind !== 'xml');
     const size = splittable ? Math.max(least, Math.min(goal, block, settings.maxSplitBytes)) : Infinity;
-    const ranges = format.kind === 'nLines' ? rangesOfLines(file, format.lines) : rangesOfSize(file.size, size);
+    const ranges = format.kind === 'nLines' ? rangesOfLines(file, format.lines, 'any') : rangesOfSize(file.size, size);
     for (const [start, length] of ranges) {
       if (splits.push({ file, start, length }) > MAX_SPLITS) {
         throw submissionError(`the input makes more than ${MAX_SPLITS} splits. Make the splits larger.`);

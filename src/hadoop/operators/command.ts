@@ -8,7 +8,7 @@ import type { Program } from '../../streaming/process.ts';
 import { Counters } from '../../task/counters.ts';
 import type { ByteOperator } from '../../task/operators.ts';
 import type { ByteSink } from '../../task/streams.ts';
-import type { Types } from '../formats/writables.ts';
+import type { Types } from '../../bytes/writables/writables.ts';
 import type { CommandStage } from '../options/settings.ts';
 import type { JobPlan } from '../run/plan.ts';
 import { programOf } from '../run/task-directory.ts';

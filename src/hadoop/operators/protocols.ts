@@ -5,9 +5,9 @@ import type { Heap } from '../../bytes/heap.ts';
 import { LineScanner, NO_SEPARATOR } from '../../bytes/lines.ts';
 import { MrError, errorMessage } from '../../errors.ts';
 import { type Protocol, type RecordDecoder, type RecordEncoder, lineProtocol } from '../../streaming/protocol.ts';
-import { readTypedBytes } from '../formats/typed-bytes.ts';
-import { OutOfBytes, WireReader, WireWriter } from '../formats/wire.ts';
-import { TEXT, type Types, type Writable } from '../formats/writables.ts';
+import { readTypedBytes } from '../../bytes/writables/typed-bytes.ts';
+import { OutOfBytes, WireReader, WireWriter } from '../../bytes/writables/wire.ts';
+import { TEXT, type Types, type Writable } from '../../bytes/writables/writables.ts';
 import type { CommandStage } from '../options/settings.ts';
 import { type Change, type Changes, dropValues, rewrite } from './records.ts';
 

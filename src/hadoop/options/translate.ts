@@ -2,7 +2,7 @@
 import { UsageError } from '../../errors.ts';
 import { WHOLE_KEY } from '../../shuffle/key-fields.ts';
 import type { Configuration } from '../config/configuration.ts';
-import { CODEC_CLASSES } from '../formats/codec-classes.ts';
+import { CODEC_CLASSES } from '../../bytes/writables/codec-classes.ts';
 import { splitPathList } from '../fs/glob.ts';
 import {
   COMPARATORS,

@@ -9,8 +9,8 @@ import { RERUN_INPUT, type Role, encodeAll, keepForRerun, startCommand } from '.
 import { type ProgramEnd, endsWithin, runProgram } from '../../streaming/run-program.ts';
 import type { ByteOperator } from '../../task/operators.ts';
 import type { TaskIdentity, TaskScope } from '../../task/scope.ts';
-import { WireWriter } from '../formats/wire.ts';
-import { type Types, typesNamed } from '../formats/writables.ts';
+import { WireWriter } from '../../bytes/writables/wire.ts';
+import { type Types, typesNamed } from '../../bytes/writables/writables.ts';
 import { NOWHERE, failureOf } from '../operators/command.ts';
 import type { PipesStage } from '../options/settings.ts';
 import type { JobPlan } from '../run/plan.ts';

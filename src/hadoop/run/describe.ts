@@ -6,7 +6,7 @@ import type { ByteKeyOrder, ByteOperation, CustomSource, JobDescription } from '
 import { KEYS_PLACED } from '../../shuffle/layout.ts';
 import type { Role } from '../../streaming/rerun.ts';
 import type { ByteOperator } from '../../task/operators.ts';
-import { type Types, typesNamed, writableNamed } from '../formats/writables.ts';
+import { type Types, typesNamed, writableNamed } from '../../bytes/writables/writables.ts';
 import { readSplit } from '../input/read-split.ts';
 import { commandOperator, droppingIfIdle } from '../operators/command.ts';
 import { libraryOperator } from '../operators/library.ts';

@@ -1,4 +1,5 @@
 // Hadoop's key and value classes. Inside a job a datum is its payload: its serialised form, less any length in front.
+import { isUtf8 } from 'node:buffer';
 import { MrError } from '../../errors.ts';
 import { formatDouble, formatFloat } from './java-numbers.ts';
 import { Code, showTypedBytes } from './typed-bytes.ts';
@@ -15,6 +16,8 @@ export interface Writable {
   /** Its `toString()`, as text output has it. */
   show(payload: Buffer): Buffer;
   typedBytes(payload: Buffer): Buffer;
+  /** What a function is given. */
+  value(payload: Buffer): unknown;
   /** Bytes that sort as the class does. Only for classes that are not `isBytes`, like `hash`. */
   sortable?(payload: Buffer): Buffer;
   hash?(payload: Buffer): number;
@@ -42,14 +45,24 @@ function sortableFloat(payload: Buffer): Buffer {
   return payload[0]! & 0x80 ? Buffer.from(payload.map((byte) => ~byte)) : sortableInteger(payload);
 }
 
-function fixed(name: string, size: number, code: number, show: (payload: Buffer) => unknown): Writable {
+/** A long is a number where that is exact. */
+const narrow = (long: bigint): number | bigint => (Number.isSafeInteger(Number(long)) ? Number(long) : long);
+
+function fixed<T>(
+  name: string,
+  size: number,
+  code: number,
+  value: (payload: Buffer) => T,
+  format: (value: T) => string = String,
+): Writable {
   return {
     className: IO + name,
     isBytes: false,
     size,
     payload: (serialised) => new WireReader(serialised).take(size),
     serialise: same,
-    show: (payload) => Buffer.from(String(show(payload))),
+    value,
+    show: (payload) => Buffer.from(format(value(payload))),
     typedBytes: (payload) => coded(code, payload),
     sortable: code === Code.float || code === Code.double ? sortableFloat : sortableInteger,
     hash: (payload) => payload.readIntBE(Math.max(0, size - 4), Math.min(size, 4)),
@@ -63,6 +76,7 @@ function variable(name: string, code: number, size: number): Writable {
     isBytes: false,
     payload: same,
     serialise: same,
+    value: (payload) => narrow(new WireReader(payload).vlong()),
     show: (payload) => Buffer.from(String(new WireReader(payload).vlong())),
     typedBytes: (payload) => coded(code, widen(payload).subarray(-size)),
     sortable: (payload) => sortableInteger(widen(payload)),
@@ -76,6 +90,10 @@ export const TEXT: Writable = {
   payload: (serialised) => new WireReader(serialised).string(),
   serialise: (payload) => new WireWriter().string(payload).drain(),
   show: same,
+  value(payload) {
+    if (isUtf8(payload)) return payload.toString();
+    throw new MrError('MR_INPUT', 'a Text is not valid UTF-8. A command gets its bytes as they are');
+  },
   typedBytes: (payload) => coded(Code.string, withLength(payload)),
 };
 
@@ -87,6 +105,7 @@ export const BYTES: Writable = {
     return reader.take(reader.int());
   },
   serialise: withLength,
+  value: (payload) => Buffer.from(payload),
   show: (payload) => Buffer.from(payload.toString('hex').replaceAll(/..(?!$)/g, '$& ')),
   typedBytes: (payload) => coded(Code.bytes, withLength(payload)),
 };
@@ -96,6 +115,7 @@ export const TYPED_BYTES: Writable = {
   className: 'org.apache.hadoop.typedbytes.TypedBytesWritable',
   show: (payload) => Buffer.from(showTypedBytes(payload)),
   typedBytes: same,
+  value: showTypedBytes,
 };
 
 export const NULL: Writable = {
@@ -104,13 +124,14 @@ export const NULL: Writable = {
   payload: () => EMPTY,
   serialise: same,
   show: () => Buffer.from('(null)'),
+  value: () => null,
   // Code 50 carries any other Writable: its class name, then its serialised form.
   typedBytes: () => coded(50, withLength(new WireWriter().string(NULL.className).drain())),
   sortable: same,
   hash: () => 0,
 };
 
-export const LONG = fixed('LongWritable', 8, Code.long, (payload) => payload.readBigInt64BE());
+export const LONG = fixed('LongWritable', 8, Code.long, (payload) => narrow(payload.readBigInt64BE()));
 export const INT = fixed('IntWritable', 4, Code.int, (payload) => payload.readInt32BE());
 
 export const WRITABLES: readonly Writable[] = [
@@ -125,8 +146,8 @@ export const WRITABLES: readonly Writable[] = [
     ...fixed('BooleanWritable', 1, Code.boolean, (payload) => payload[0] !== 0),
     hash: (payload) => (payload[0] ? 0 : 1),
   },
-  fixed('FloatWritable', 4, Code.float, (payload) => formatFloat(payload.readFloatBE())),
-  fixed('DoubleWritable', 8, Code.double, (payload) => formatDouble(payload.readDoubleBE())),
+  fixed('FloatWritable', 4, Code.float, (payload) => payload.readFloatBE(), formatFloat),
+  fixed('DoubleWritable', 8, Code.double, (payload) => payload.readDoubleBE(), formatDouble),
   variable('VIntWritable', Code.int, 4),
   variable('VLongWritable', Code.long, 8),
 ];

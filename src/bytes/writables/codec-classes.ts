@@ -1,4 +1,4 @@
-import type { CodecName } from '../../bytes/codecs.ts';
+import type { CodecName } from '../codecs.ts';
 
 const COMPRESS = 'org.apache.hadoop.io.compress.';
 
