@@ -28,7 +28,7 @@ async function bundleEntries(): Promise<void> {
 async function compileKernels(): Promise<void> {
   const file = 'dist/kernels.wasm';
   const memory = ['--importMemory', '--sharedMemory', '--initialMemory', '1', '--maximumMemory', '65535'];
-  const language = ['--runtime', 'stub', '--noAssert', '--enable', 'simd,threads', '--disableWarning', '201'];
+  const language = ['--runtime', 'stub', '--noAssert', '--debug', '--enable', 'simd,threads', '--disableWarning', '201'];
   const { error } = await asc.main(['src/kernels/index.ts', '-o', file, ...memory, ...language], {
     stderr: process.stderr,
   });
@@ -40,7 +40,10 @@ async function compileKernels(): Promise<void> {
   module.setFeatures(Atomics | BulkMemory | BulkMemoryOpt | NontrappingFPToInt | SIMD128 | SignExt);
   binaryen.setOptimizeLevel(3);
   binaryen.setShrinkLevel(0);
+  // Keeps the functions' names, for profilers.
+  binaryen.setDebugInfo(true);
   binaryen.setAlwaysInlineMaxSize(250);
+  binaryen.setOneCallerInlineMaxSize(250);
   module.optimize();
   fs.writeFileSync(file, module.emitBinary());
 }
