@@ -1,4 +1,4 @@
-import { BATCH_CAPACITY, Batch } from './batch.ts';
+import { BATCH_CAPACITY, Batch, ENTRY_WORDS, KEY, KEY_LENGTH, REPEAT, TAG } from './batch.ts';
 import type { Heap, Region } from './heap.ts';
 import type { Address } from './kernels.ts';
 
@@ -44,6 +44,18 @@ export class BatchBuilder {
       tag,
     );
     this.recordStart = this.position;
+  }
+
+  /** Ends a record that is only a key, for a fold table, which reads no other words of its entry. */
+  endKey(amount: number, tag: number): void {
+    const { batch, recordStart, position } = this;
+    const { words } = batch;
+    const at = batch.count++ * ENTRY_WORDS;
+    words[at + KEY] = this.region.address + recordStart;
+    words[at + KEY_LENGTH] = position - recordStart;
+    words[at + REPEAT] = amount;
+    words[at + TAG] = tag;
+    this.recordStart = position;
   }
 
   /** Ends a record of which only the value was written, because its key is already in the heap. */

@@ -1,4 +1,5 @@
 import type { Key } from '../bytes/key-tags.ts';
+import { MrError } from '../errors.ts';
 
 /** A reducer that can work on parts of a key's values, and so brings its own combiner. */
 export interface Aggregator<Value, State, Result> {
@@ -18,10 +19,19 @@ export type Combine = (a: unknown, b: unknown) => unknown;
 export interface Fold {
   first(value: unknown): unknown;
   add(state: unknown, value: unknown): unknown;
+  readonly tally?: Tally;
 }
 
-export function addingFold(aggregator: AnyAggregator): Fold {
+/** For a fold whose state is a total: small whole amounts are added up by the kernels, in any order. */
+export interface Tally {
+  /** From 1 to 2^31 - 1, or 0 for a value that must go through `add`. */
+  amountOf(value: unknown): number;
+  add(state: unknown, amount: number): unknown;
+}
+
+export function addingFold(aggregator: AnyAggregator, tally?: Tally): Fold {
   return {
+    tally,
     first: (value) => aggregator.add(aggregator.start(), value),
     add: (state, value) => aggregator.add(state, value),
   };
@@ -29,4 +39,10 @@ export function addingFold(aggregator: AnyAggregator): Fold {
 
 export function combiningFold(combine: Combine): Fold {
   return { first: (value) => value, add: (a, b) => combine(a, b) };
+}
+
+/** Returns the state that folding `value` gave, unless the user's function forgot to return one. */
+export function checkFolded(state: unknown, value: unknown): unknown {
+  if (state !== undefined || value === undefined) return state;
+  throw new MrError('MR_VALUE', 'the combiner or aggregator returned undefined. It must return what it has folded.');
 }

@@ -1,35 +1,33 @@
 import { Arena, STORED_HEADER_BYTES } from '../bytes/arena.ts';
 import { BatchBuilder } from '../bytes/batch-builder.ts';
-import { ENTRY_WORDS, KEY, KEY_LENGTH, SLOT, TAG } from '../bytes/batch.ts';
+import { BATCH_CAPACITY, ENTRY_WORDS, KEY, KEY_LENGTH, REPEAT, SLOT, TAG } from '../bytes/batch.ts';
 import type { Heap } from '../bytes/heap.ts';
 import type { Address } from '../bytes/kernels.ts';
 import { ValueInspector } from '../bytes/value-rules.ts';
 import { writeValue } from '../bytes/values.ts';
-import { MrError } from '../errors.ts';
 import { locate } from '../task/located-error.ts';
 import type { ByteSink, PairSink } from '../task/streams.ts';
-import type { Fold } from './aggregator.ts';
+import { type Fold, type Tally, checkFolded } from './aggregator.ts';
 
 /** What the table needs to know of keys. */
 export interface FoldKeys {
   /** Begins a record with its key. */
   write(out: BatchBuilder, key: unknown, value: unknown): void;
   partitionOf(key: unknown): number;
+  readonly choosesPartitions: boolean;
 }
 
 const ARENA_SHARE = 2 / 3;
 const BUCKET_SHARE = 0.4;
 const NUMBER_BYTES = 8;
+/** Mirrors src/kernels/arena.ts. */
+const TALLY_BYTES = 4;
 const MAX_PENDING_BYTES = 2 ** 20;
 /** When this many keys have come with hardly a repeat, the table steps aside for some multiple of as many records. */
 const TRIAL_KEYS = 128 * 1024;
 const HARDLY_ANY_REPEATS = 1.02;
 const FEW_REPEATS = 1.25;
 const ASIDE_FACTOR = 16;
-
-export function forgotToReturn(): MrError {
-  return new MrError('MR_VALUE', 'the combiner or aggregator returned undefined. It must return what it has folded.');
-}
 
 /**
  * Folds the values of each key as they are emitted. The kernels number the keys, a batch at a time; the folded states
@@ -38,6 +36,7 @@ export function forgotToReturn(): MrError {
 export class FoldTable<Result> implements PairSink<Result> {
   private readonly heap: Heap;
   private readonly fold: Fold;
+  private readonly tally: Tally | undefined;
   private readonly keys: FoldKeys;
   private readonly output: ByteSink<Result>;
   private readonly placeOfKey: (key: Buffer) => string;
@@ -45,8 +44,10 @@ export class FoldTable<Result> implements PairSink<Result> {
   private readonly inspector = new ValueInspector();
   private readonly incoming: BatchBuilder;
   private readonly outgoing: BatchBuilder;
-  /** The values of the keys in `incoming`. */
-  private readonly pending: unknown[] = [];
+  /** The indexes of the incoming entries that the kernels did not tally. */
+  private readonly unfolded: { address: Address; words: Uint32Array };
+  /** The values of the incoming entries that have no amount. */
+  private readonly pending: unknown[] = Array.from({ length: BATCH_CAPACITY });
   private pendingBytes = 0;
   private states: unknown[] = [];
   private partitions: number[] = [];
@@ -66,6 +67,9 @@ export class FoldTable<Result> implements PairSink<Result> {
   ) {
     this.heap = heap;
     this.fold = fold;
+    // A tallied key's entry is not seen again, so nothing would note where it is placed.
+    this.tally = keys.choosesPartitions ? undefined : fold.tally;
+    this.unfolded = heap.allocateWords(BATCH_CAPACITY);
     this.keys = keys;
     this.output = output;
     this.placeOfKey = placeOfKey;
@@ -78,8 +82,9 @@ export class FoldTable<Result> implements PairSink<Result> {
   emit(key: unknown, value: unknown): void {
     const { incoming } = this;
     this.keys.write(incoming, key, value);
-    this.pending[incoming.batch.count] = typeof value === 'number' ? value : this.keep(value);
-    incoming.end(incoming.position, this.keys.partitionOf(key));
+    const amount = this.tally === undefined ? 0 : this.tally.amountOf(value);
+    if (amount === 0) this.pending[incoming.batch.count] = typeof value === 'number' ? value : this.keep(value);
+    incoming.endKey(amount, this.keys.partitionOf(key));
     if (incoming.isFull || this.pendingBytes > MAX_PENDING_BYTES) this.foldIncoming();
   }
 
@@ -100,49 +105,59 @@ export class FoldTable<Result> implements PairSink<Result> {
   }
 
   private foldIncoming(): void {
-    const { arena } = this;
+    const { arena, unfolded } = this;
+    const { kernels } = this.heap;
     const { batch } = this.incoming;
     for (let from = 0; from < batch.count;) {
       if (this.recordsToPass > 0) {
         this.passOn(from, batch.count);
         break;
       }
-      const to = this.heap.kernels.assignSlots(arena.address, batch.address, from, batch.count);
-      this.foldSlots(from, to);
+      const to = kernels.tallyKeys(arena.address, batch.address, from, batch.count, unfolded.address);
+      this.foldUntallied(((kernels.stoppedAt() >>> 0) - unfolded.address) / 4);
+      this.folded += to - from;
       from = to;
       if (from === batch.count) break;
       if (arena.records > 0) this.emptyAndJudge();
       else this.passOn(from, ++from);
     }
-    this.stateBytes += this.pendingBytes + batch.count * NUMBER_BYTES;
+    this.stateBytes += this.pendingBytes;
     this.pendingBytes = 0;
     this.incoming.clear();
     if (arena.records > TRIAL_KEYS && this.folded < arena.records * HARDLY_ANY_REPEATS) this.emptyAndJudge();
     if (this.stateBytes > this.stateBudget) this.limitStates();
   }
 
-  /** Slots are numbered in order of first appearance, so a new key's slot is `states.length`. */
-  private foldSlots(from: number, to: number): void {
-    const { states, pending, fold } = this;
+  /** Slots are numbered in order of first appearance, so without tallies a new key's slot is `states.length`. */
+  private foldUntallied(count: number): void {
+    const { states, pending, fold, tally } = this;
     const { batch } = this.incoming;
     const { words } = batch;
-    let index = from;
+    const indexes = this.unfolded.words;
+    if (tally && count > 0) while (states.length < this.arena.records) states.push(0);
+    let index = 0;
     try {
-      for (; index < to; index++) {
+      for (let next = 0; next < count; next++) {
+        index = indexes[next]!;
         const slot = words[index * ENTRY_WORDS + SLOT]!;
-        const value = pending[index];
-        const state = slot < states.length ? fold.add(states[slot], value) : this.firstState(index);
-        if (state === undefined && value !== undefined) throw forgotToReturn();
-        states[slot] = state;
+        const amount = words[index * ENTRY_WORDS + REPEAT]!;
+        if (amount > 0) states[slot] = tally!.add(states[slot], amount);
+        else if (slot < states.length) states[slot] = checkFolded(fold.add(states[slot], pending[index]), pending[index]);
+        else states[slot] = this.firstState(index);
       }
     } catch (thrown) {
       throw locate(thrown, () => this.placeOfKey(batch.key(index)));
     }
-    this.folded += to - from;
+    this.stateBytes += count * NUMBER_BYTES;
+  }
+
+  private stateOf(index: number): unknown {
+    const amount = this.incoming.batch.get(index, REPEAT);
+    return amount > 0 ? amount : checkFolded(this.fold.first(this.pending[index]), this.pending[index]);
   }
 
   private firstState(index: number): unknown {
-    const state = this.fold.first(this.pending[index]);
+    const state = this.stateOf(index);
     const partition = this.incoming.batch.get(index, TAG);
     if (partition !== 0) this.partitions[this.states.length] = partition;
     this.stateBytes += this.sizeOf(state);
@@ -170,12 +185,16 @@ export class FoldTable<Result> implements PairSink<Result> {
   }
 
   private empty(): void {
-    const { states, partitions } = this;
-    let record = this.arena.start;
-    for (let slot = 0; slot < states.length; slot++) {
-      const keyLength = this.heap.bytes.readUInt32LE(record);
-      this.send(record + STORED_HEADER_BYTES, keyLength, states[slot], partitions[slot] ?? 0);
-      record += STORED_HEADER_BYTES + keyLength;
+    const { states, partitions, tally } = this;
+    const { records, start } = this.arena;
+    const numbers = new DataView(this.heap.bytes.buffer);
+    for (let slot = 0, record = start; slot < records; slot++) {
+      const key = record + STORED_HEADER_BYTES;
+      const keyLength = numbers.getUint32(record, true);
+      const kept = slot < states.length ? states[slot] : 0;
+      const state = tally ? tally.add(kept, numbers.getUint32(key + keyLength, true)) : kept;
+      this.send(key, keyLength, state, partitions.length === 0 ? 0 : (partitions[slot] ?? 0));
+      record = key + keyLength + TALLY_BYTES;
     }
     this.flush();
     this.arena.clear();
@@ -190,9 +209,7 @@ export class FoldTable<Result> implements PairSink<Result> {
     let index = from;
     try {
       for (; index < to; index++) {
-        const state = this.fold.first(this.pending[index]);
-        if (state === undefined && this.pending[index] !== undefined) throw forgotToReturn();
-        this.send(batch.get(index, KEY), batch.get(index, KEY_LENGTH), state, batch.get(index, TAG));
+        this.send(batch.get(index, KEY), batch.get(index, KEY_LENGTH), this.stateOf(index), batch.get(index, TAG));
       }
     } catch (thrown) {
       throw locate(thrown, () => this.placeOfKey(batch.key(index)));

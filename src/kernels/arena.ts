@@ -1,16 +1,18 @@
 import { copyBytes, hashBytes, sameBytes } from './bytes';
-import { Entry, entryAt } from './entry';
+import { Entry, entryAt, stopAt } from './entry';
 
 /** A record in an arena. Its key and value follow it. */
 @unmanaged
 export class Stored {
   keyLength: u32;
   valueLength: u32;
-  /** How often the record stands, or in a fold table the key's slot. */
+  /** How often the record stands. In a fold table it is the key's slot, and the value is a 4-byte tally. */
   count: u32;
 }
 
 export const STORED_BYTES: usize = 12;
+
+const TALLY_BYTES: u32 = 4;
 
 export function keyOf(record: Stored): usize {
   return changetype<usize>(record) + STORED_BYTES;
@@ -94,33 +96,57 @@ export function prepareLookups(arena: Arena, entries: usize, from: u32, count: u
   while (arena.keys + count > arena.bucketCount >> 1 && arena.bucketCount < arena.maxBuckets) {
     rebuildTable(arena, min(arena.bucketCount << 2, arena.maxBuckets));
   }
-  for (let i = from; i < count; i++) {
-    const entry = entryAt(entries, i);
-    entry.hash = hashBytes(entry.key, entry.keyLength);
-  }
-  // No load in these loops waits for another, so their cache misses overlap.
+  // No turn of these loops waits for an earlier one, so their cache misses overlap.
   const buckets = arena.buckets;
   const mask = arena.bucketCount - 1;
   for (let i = from; i < count; i++) {
     const entry = entryAt(entries, i);
-    entry.slot = load<u32>(buckets + ((<usize>(entry.hash & mask)) << 3), 4);
+    entry.hash = hashBytes(entry.key, entry.keyLength);
   }
   let warmed: u32 = 0;
-  for (let i = from; i < count; i++) warmed += load<u32>(entryAt(entries, i).slot, 8);
+  for (let i = from; i < count; i++) {
+    warmed += load<u32>(load<u32>(buckets + ((<usize>(entryAt(entries, i).hash & mask)) << 3), 4), 8);
+  }
   arena.warmed = warmed;
 }
 
-/** Gives each entry its key's slot, numbering new keys in order. Returns the first entry for which there is no room. */
-export function assignSlots(arena: Arena, entries: usize, from: u32, count: u32): u32 {
+function addKey(arena: Arena, entry: Entry): Stored {
+  const record = changetype<Stored>(arena.top);
+  record.keyLength = entry.keyLength;
+  record.valueLength = TALLY_BYTES;
+  record.count = arena.records++;
+  copyBytes(keyOf(record), entry.key, entry.keyLength);
+  store<u32>(keyOf(record) + entry.keyLength, 0);
+  arena.top += STORED_BYTES + entry.keyLength + TALLY_BYTES;
+  return record;
+}
+
+/**
+ * Looks up the entries' keys in a fold table, numbering new ones in order. An entry's `repeat` is an amount to add to
+ * its key's tally. One with no amount, or too much, gets its key's slot and has its index listed from `unfolded` on,
+ * up to where this stops. Returns the first entry for which there is no room.
+ */
+export function tallyKeys(arena: Arena, entries: usize, from: u32, count: u32, unfolded: usize): u32 {
   prepareLookups(arena, entries, from, count);
-  for (let i = from; i < count; i++) {
-    const entry = entryAt(entries, i);
+  let index = from;
+  for (; index < count; index++) {
+    const entry = entryAt(entries, index);
     const bucket = findBucket(arena, entry.key, entry.keyLength, entry.hash);
     if (isEmpty(bucket)) {
-      if (!hasRoomForKey(arena) || STORED_BYTES + entry.keyLength > arena.end - arena.top) return i;
-      setBucket(arena, bucket, entry.hash, append(arena, entry, arena.records));
+      if (!hasRoomForKey(arena) || STORED_BYTES + entry.keyLength + TALLY_BYTES > arena.end - arena.top) break;
+      setBucket(arena, bucket, entry.hash, addKey(arena, entry));
     }
-    entry.slot = recordIn(bucket).count;
+    const record = recordIn(bucket);
+    const tally = keyOf(record) + entry.keyLength;
+    const total = load<u32>(tally) + entry.repeat;
+    if (total > load<u32>(tally)) {
+      store<u32>(tally, total);
+    } else {
+      entry.slot = record.count;
+      store<u32>(unfolded, index);
+      unfolded += 4;
+    }
   }
-  return count;
+  stopAt(unfolded);
+  return index;
 }

@@ -23,14 +23,20 @@ export function commonPrefix(a: usize, b: usize, limit: u32): u32 {
   return limit;
 }
 
+/** The first `length` of 16 bytes, and zeros. Short keys then need no loop, whose length a processor cannot foresee. */
+function keepFirst(bytes: v128, length: u32): v128 {
+  const places = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  return v128.and(bytes, i8x16.lt_u(places, i8x16.splat(<i8>length)));
+}
+
 export function sameBytes(a: usize, b: usize, length: u32): bool {
-  while (length > 8) {
-    if (load<u64>(a) !== load<u64>(b)) return false;
-    a += 8;
-    b += 8;
-    length -= 8;
+  while (length > 16) {
+    if (v128.any_true(v128.xor(v128.load(a), v128.load(b)))) return false;
+    a += 16;
+    b += 16;
+    length -= 16;
   }
-  return length === 0 || (load<u64>(a) ^ load<u64>(b)) << (64 - <u64>length * 8) === 0;
+  return !v128.any_true(keepFirst(v128.xor(v128.load(a), v128.load(b)), length));
 }
 
 /** Unsigned byte order, a prefix first. */
@@ -57,15 +63,20 @@ export function continues(prefix: u64): bool {
   return <u8>prefix === 8;
 }
 
+const MULTIPLIER: u64 = ((<u64>0x9e3779b9) << 32) | 0x7f4a7c15;
+
+function mix(hash: u64, bytes: v128): u64 {
+  hash = (hash ^ i64x2.extract_lane(bytes, 0)) * MULTIPLIER;
+  hash = (hash ^ (hash >> 32) ^ i64x2.extract_lane(bytes, 1)) * MULTIPLIER;
+  return hash ^ (hash >> 32);
+}
+
 export function hashBytes(key: usize, length: u32): u32 {
-  const multiplier: u64 = ((<u64>0x9e3779b9) << 32) | 0x7f4a7c15;
-  let hash = <u64>length;
-  while (length > 8) {
-    hash = (hash ^ load<u64>(key)) * multiplier;
-    hash ^= hash >> 29;
-    key += 8;
-    length -= 8;
+  let hash = (<u64>length) << 56;
+  while (length > 16) {
+    hash = mix(hash, v128.load(key));
+    key += 16;
+    length -= 16;
   }
-  if (length > 0) hash = (hash ^ (load<u64>(key) << (64 - <u64>length * 8))) * multiplier;
-  return <u32>(((hash ^ (hash >> 32)) * multiplier) >> 32);
+  return <u32>((mix(hash, keepFirst(v128.load(key), length)) * MULTIPLIER) >> 32);
 }

@@ -1,6 +1,6 @@
 // The WebAssembly kernels, in AssemblyScript. They allocate nothing: src/bytes/heap.ts owns the memory, and
 // src/bytes/kernels.ts declares these exports to TypeScript.
-export { assignSlots, rebuildTable } from './arena';
+export { rebuildTable, tallyKeys } from './arena';
 export { moveBytes } from './bytes';
 export { scanCsvRecords } from './csv';
 export { countRecords, stoppedAt } from './entry';

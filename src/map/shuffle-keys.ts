@@ -44,6 +44,10 @@ export class ShuffleKeys {
     this.partitions = partitions;
   }
 
+  get choosesPartitions(): boolean {
+    return this.partitionBy !== undefined;
+  }
+
   /** Begins a record with its key. */
   write(out: BatchBuilder, key: unknown, value: unknown): void {
     const start = out.begin();

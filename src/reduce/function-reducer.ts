@@ -1,6 +1,5 @@
 import { describe } from '../bytes/describe.ts';
-import { type AnyAggregator, type Combine, type Fold, addingFold, combiningFold } from '../combiner/aggregator.ts';
-import { forgotToReturn } from '../combiner/fold-table.ts';
+import { type AnyAggregator, type Combine, type Fold, addingFold, checkFolded, combiningFold } from '../combiner/aggregator.ts';
 import { type FunctionEnvironment, FunctionHost, isThenable, repeat } from '../task/function-host.ts';
 import type { AnyContext, AnyEmit, FlatReduceBody, ReduceBody } from '../task/operators.ts';
 import type { TaskScope } from '../task/scope.ts';
@@ -26,11 +25,6 @@ type GroupHandler = () => unknown;
 
 function andThen(value: unknown, proceed: (settled: unknown) => unknown): unknown {
   return isThenable(value) ? value.then(proceed) : proceed(value);
-}
-
-function checkFolded(state: unknown, value: unknown): unknown {
-  if (state === undefined && value !== undefined) throw forgotToReturn();
-  return state;
 }
 
 function foldGroup(cursor: GroupCursor, fold: Fold): unknown {

@@ -7,6 +7,7 @@ import { FIRST_TAB, keySplitter } from '../../bytes/lines.ts';
 import { type Fold, addingFold, combiningFold } from '../../combiner/aggregator.ts';
 import { drainRuns } from '../../combiner/combine-runs.ts';
 import { FoldTable } from '../../combiner/fold-table.ts';
+import { tallyOf } from '../../combiner/tallies.ts';
 import { type MapTally, runFunctionMapper } from '../../map/function-mapper.ts';
 import { PairEncoder } from '../../map/pair-encoder.ts';
 import { ShuffleKeys, typedLayout } from '../../map/shuffle-keys.ts';
@@ -40,7 +41,10 @@ export function layoutOf({ shuffle, shuffles, reducers = 1 }: PlannedStep): Shuf
 export function foldInMap({ order, combiner, reducer }: Shuffle): Fold | undefined {
   if (order.values) return undefined;
   if (reducer?.kind === 'aggregator') {
-    return types.isAsyncFunction(Reflect.get(reducer.aggregator, 'add')) ? undefined : addingFold(reducer.aggregator);
+    const { aggregator } = reducer;
+    return types.isAsyncFunction(Reflect.get(aggregator, 'add'))
+      ? undefined
+      : addingFold(aggregator, tallyOf(aggregator));
   }
   const isFoldable = combiner?.kind === 'function' && !types.isAsyncFunction(combiner.combine);
   return isFoldable ? combiningFold(combiner.combine) : undefined;
