@@ -105,33 +105,34 @@ function schedule(top: usize, start: usize, end: usize, depth: u32): usize {
   return top + SPAN_BYTES;
 }
 
+/** Takes the span at `top` one digit further, and returns the stack's new top. */
+function refine(top: usize, spare: usize, counters: usize): usize {
+  const start = changetype<Span>(top).start;
+  const end = changetype<Span>(top).end;
+  const depth = changetype<Span>(top).depth;
+  const differing = differingBits(start, end);
+  if (differing === 0) {
+    if (!continues(changetype<Item>(start).prefix)) return top;
+    return schedule(top, start, end, deepen(start, end, depth + PREFIX_BYTES));
+  }
+  // The digit starts at the first bit that differs, and has about as many values as there are items.
+  const significant = 64 - <u32>clz(differing);
+  const bits = min(min(MAX_DIGIT_BITS, significant), 32 - clz(<u32>((end - start) / ITEM_BYTES)));
+  const mask = ((<u32>1) << bits) - 1;
+  distribute(start, end, significant - bits, mask, spare, counters);
+  for (let digit: u32 = 0, from = start; digit <= mask; digit++) {
+    const to = start + load<u32>(counters + (digit << 2));
+    top = schedule(top, from, to, depth);
+    from = to;
+  }
+  return top;
+}
+
 /**
  * Sorts items by key, stably, most significant digit first. `spare` has room for as many items, `stack` a byte for
  * each, and `counters` 4 << MAX_DIGIT_BITS bytes.
  */
 export function radixSort(items: usize, itemsEnd: usize, spare: usize, stack: usize, counters: usize): void {
-  let top = schedule(stack, items, itemsEnd, 0);
-  while (top > stack) {
-    top -= SPAN_BYTES;
-    const start = changetype<Span>(top).start;
-    const end = changetype<Span>(top).end;
-    const depth = changetype<Span>(top).depth;
-    const differing = differingBits(start, end);
-    if (differing === 0) {
-      if (continues(changetype<Item>(start).prefix)) {
-        top = schedule(top, start, end, deepen(start, end, depth + PREFIX_BYTES));
-      }
-      continue;
-    }
-    // The digit starts at the first bit that differs, and has about as many values as there are items.
-    const significant = 64 - <u32>clz(differing);
-    const bits = min(min(MAX_DIGIT_BITS, significant), 32 - clz(<u32>((end - start) / ITEM_BYTES)));
-    const mask = ((<u32>1) << bits) - 1;
-    distribute(start, end, significant - bits, mask, spare, counters);
-    for (let digit: u32 = 0, from = start; digit <= mask; digit++) {
-      const to = start + load<u32>(counters + (digit << 2));
-      top = schedule(top, from, to, depth);
-      from = to;
-    }
-  }
+  // V8 optimises a function between calls, never during one, so the work is in many calls.
+  for (let top = schedule(stack, items, itemsEnd, 0); top > stack; ) top = refine(top - SPAN_BYTES, spare, counters);
 }

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { explainFullDisk, syncToDisk } from '../../bytes/files.ts';
+import { writeBehind } from '../../bytes/write-behind.ts';
 import { MrError, errorCode } from '../../errors.ts';
 import { DamagedRunError } from '../../shuffle/block.ts';
 import { inParallel } from '../running/in-parallel.ts';
@@ -9,6 +10,7 @@ import type { Piece } from '../tasks/protocol.ts';
 
 const COPY_BYTES = 2 ** 20;
 const PARALLEL_FILES = 8;
+const PARALLEL_PIECES = 3;
 
 export interface Part {
   readonly name: string;
@@ -45,14 +47,21 @@ async function assemblePart(
 ): Promise<void> {
   signal.throwIfAborted();
   if (first) await (keep ? keepPiece(first, file, others.length === 0) : fs.promises.rename(first.path, file));
-  const target = await fs.promises.open(file, 'a');
+  const target = await fs.promises.open(file, first ? 'r+' : 'w');
+  let end = first?.bytes ?? 0;
+  const placed = others.map((piece) => ({ piece, start: (end += piece.bytes) - piece.bytes }));
+  const copy = ({ piece, start }: (typeof placed)[number]): Promise<void> => {
+    let position = start;
+    return readPiece(piece, async (chunk) => {
+      signal.throwIfAborted();
+      const chunkEnd = position + chunk.length;
+      while (position < chunkEnd) {
+        position += (await target.write(chunk.subarray(position - chunkEnd), 0, undefined, position)).bytesWritten;
+      }
+    });
+  };
   try {
-    for (const piece of others) {
-      await readPiece(piece, (chunk) => {
-        signal.throwIfAborted();
-        return target.appendFile(chunk);
-      });
-    }
+    if (placed.length > 0) await writeBehind(file, () => inParallel(placed, PARALLEL_PIECES, copy));
     await target.sync();
   } finally {
     await target.close();

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { explainSystemError } from '../../bytes/files.ts';
 import { Heap } from '../../bytes/heap.ts';
+import { writeBehind } from '../../bytes/write-behind.ts';
 import type { MrError } from '../../errors.ts';
 import { Counters } from '../../task/counters.ts';
 import type { FunctionEnvironment } from '../../task/function-host.ts';
@@ -97,13 +98,12 @@ export class TaskHost {
       customOutput: this.description.output,
       outputPath: path.join(stagingDir, 'piece'),
     };
-    const {
-      extraMerges = 0,
-      runs = [],
-      ...output
-    }: Partial<MapOutput> & { extraMerges?: number } = task.phase === 'map'
-      ? await runMapTask(task, context)
-      : await runReduceTask(task, context);
+    const work = (): Promise<Partial<MapOutput> & { extraMerges?: number }> =>
+      task.phase === 'map' ? runMapTask(task, context) : runReduceTask(task, context);
+    // The first piece of a part becomes the part file. The others are copied, and never need to reach the disk.
+    const startsPart = task.phase === 'reduce' ? task.range.from === undefined : task.index === task.part;
+    const isFinal = task.target === 'output' && setup.settings.output !== undefined && startsPart;
+    const { extraMerges = 0, runs = [], ...output } = await (isFinal ? writeBehind(context.outputPath, work) : work());
     const written = output.piece ? [output.piece] : runs;
     const hasSideFiles = fs.existsSync(sideFilesDir) && fs.readdirSync(sideFilesDir).length > 0;
     return {
