@@ -28,7 +28,16 @@ async function bundleEntries(): Promise<void> {
 async function compileKernels(): Promise<void> {
   const file = 'dist/kernels.wasm';
   const memory = ['--importMemory', '--sharedMemory', '--initialMemory', '1', '--maximumMemory', '65535'];
-  const language = ['--runtime', 'stub', '--noAssert', '--debug', '--enable', 'simd,threads', '--disableWarning', '201'];
+  const language = [
+    '--runtime',
+    'stub',
+    '--noAssert',
+    '--debug',
+    '--enable',
+    'simd,threads',
+    '--disableWarning',
+    '201',
+  ];
   const { error } = await asc.main(['src/kernels/index.ts', '-o', file, ...memory, ...language], {
     stderr: process.stderr,
   });

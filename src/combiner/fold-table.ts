@@ -142,7 +142,8 @@ export class FoldTable<Result> implements PairSink<Result> {
         const slot = words[index * ENTRY_WORDS + SLOT]!;
         const amount = words[index * ENTRY_WORDS + REPEAT]!;
         if (amount > 0) states[slot] = tally!.add(states[slot], amount);
-        else if (slot < states.length) states[slot] = checkFolded(fold.add(states[slot], pending[index]), pending[index]);
+        else if (slot < states.length)
+          states[slot] = checkFolded(fold.add(states[slot], pending[index]), pending[index]);
         else states[slot] = this.firstState(index);
       }
     } catch (thrown) {

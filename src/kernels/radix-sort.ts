@@ -134,5 +134,5 @@ function refine(top: usize, spare: usize, counters: usize): usize {
  */
 export function radixSort(items: usize, itemsEnd: usize, spare: usize, stack: usize, counters: usize): void {
   // V8 optimises a function between calls, never during one, so the work is in many calls.
-  for (let top = schedule(stack, items, itemsEnd, 0); top > stack; ) top = refine(top - SPAN_BYTES, spare, counters);
+  for (let top = schedule(stack, items, itemsEnd, 0); top > stack;) top = refine(top - SPAN_BYTES, spare, counters);
 }

@@ -1,5 +1,12 @@
 import { describe } from '../bytes/describe.ts';
-import { type AnyAggregator, type Combine, type Fold, addingFold, checkFolded, combiningFold } from '../combiner/aggregator.ts';
+import {
+  type AnyAggregator,
+  type Combine,
+  type Fold,
+  addingFold,
+  checkFolded,
+  combiningFold,
+} from '../combiner/aggregator.ts';
 import { type FunctionEnvironment, FunctionHost, isThenable, repeat } from '../task/function-host.ts';
 import type { AnyContext, AnyEmit, FlatReduceBody, ReduceBody } from '../task/operators.ts';
 import type { TaskScope } from '../task/scope.ts';
