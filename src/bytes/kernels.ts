@@ -15,6 +15,7 @@ export interface Kernels {
     from: Address,
     end: Address,
     delimiter: number,
+    isPadded: boolean,
     ending: number,
     state: Address,
     entries: Address,

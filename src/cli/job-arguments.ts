@@ -23,9 +23,11 @@ const JOB_OPTIONS = {
 const DATA_OPTIONS = {
   input: text('A file, directory or quoted glob; repeatable [default: stdin]'),
   output: text('A new directory for the part files [default: stdout]'),
-  format: text('How to read the input: text, csv or jsonl [default: text]'),
+  format: text('How to read the input: text, csv, tsv or jsonl [default: text]'),
   'output-format': text('text, csv or jsonl [default: text]'),
   encoding: text("The input's encoding [default: utf-8]"),
+  'skip-bad-records': text('Set aside up to N records that are malformed or make a function throw, or "all"'),
+  rejects: text('A new file for those records [default: _rejects.jsonl in the output]'),
   reducers: text('Hash keys into N parts; 0 is map-only [default: one sorted part]'),
   overwrite: flag("Replace an earlier job's output once the new one is whole"),
 } as const;
@@ -35,7 +37,7 @@ const CSV_OPTIONS = {
   'skip-lines': text('Pass over N lines at the top of each file, such as a title'),
   columns: text('NAME,NAME,… for files that have no header'),
   quotes: flag('With --no-quotes, " is a character like any other'),
-  trim: flag('Take the spaces off both ends of unquoted fields'),
+  trim: flag('Drop spaces around fields [default: if one follows each delimiter]'),
 } as const;
 
 const RESOURCE_OPTIONS = {
@@ -137,6 +139,8 @@ export function runOptionsOf(args: JobArguments): RunOptions {
       .map((name) => name.trim()),
     quotes: args.quotes as boolean | undefined,
     trim: args.trim as boolean | undefined,
+    skipBadRecords: count(args, 'skip-bad-records'),
+    rejects: single(args, 'rejects'),
     reducers: count(args, 'reducers'),
     overwrite: args.overwrite === true,
     workers: count(args, 'workers'),

@@ -1,16 +1,13 @@
-import { QUOTE } from './csv-scanner.ts';
+import { QUOTE, SPACE } from './csv-scanner.ts';
 import { unguardFormula } from './formula-guard.ts';
 
 const APOSTROPHE = 0x27;
-
-/** What `FieldCutter.cut` gives in place of a count. */
-export const OPEN_QUOTE = -1;
-export const TEXT_AFTER_QUOTE = -2;
+const BAD_QUOTES = -1;
 
 export interface Dialect {
   readonly delimiter: string;
   readonly quotes: boolean;
-  /** Unquoted fields lose the spaces around them. */
+  /** Spaces around a field, outside its quotes, mean nothing. Never so if they are the delimiter. */
   readonly trim: boolean;
 }
 
@@ -28,11 +25,12 @@ export class FieldCutter {
     this.trim = trim;
   }
 
-  /** Returns how many fields text[start, end) has, or a fault. */
+  /** Returns how many fields text[start, end) has, or a negative number if its quotes are wrong. */
   cut(text: string, start: number, end: number): number {
     const { fields, delimiter, quote, trim } = this;
     let count = 0;
     for (let at = start; at <= end; at++) {
+      if (trim) while (at < end && text.charCodeAt(at) === SPACE) at++;
       const from = at;
       let first = at < end ? text.charCodeAt(at) : delimiter;
       let field: string;
@@ -40,13 +38,13 @@ export class FieldCutter {
         let hasQuotes = false;
         for (at++; ; at += 2, hasQuotes = true) {
           while (at < end && text.charCodeAt(at) !== QUOTE) at++;
-          if (at >= end) return OPEN_QUOTE;
+          if (at >= end) return BAD_QUOTES;
           if (at + 1 === end || text.charCodeAt(at + 1) !== QUOTE) break;
         }
         field = hasQuotes ? text.slice(from + 1, at).replaceAll('""', '"') : text.slice(from + 1, at);
         first = text.charCodeAt(from + 1);
         for (at++; at < end && text.charCodeAt(at) !== delimiter; at++) {
-          if (text.charCodeAt(at) !== 0x20) return TEXT_AFTER_QUOTE;
+          if (text.charCodeAt(at) !== SPACE) return BAD_QUOTES;
         }
       } else {
         while (at < end && text.charCodeAt(at) !== delimiter) at++;

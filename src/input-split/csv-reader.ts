@@ -3,7 +3,7 @@ import type { Heap } from '../bytes/heap.ts';
 import { LF } from '../bytes/lines.ts';
 import { MrError } from '../errors.ts';
 import type { CsvLayout } from './csv-header.ts';
-import { CsvScanner, type QuoteState, isInsideQuotes } from './csv-scanner.ts';
+import { CsvScanner, type Framing, type QuoteState, isInsideQuotes } from './csv-scanner.ts';
 import type { FileSplit } from './input-file.ts';
 import { LineReader, type ReaderScope, countByte, countInFile } from './line-reader.ts';
 
@@ -43,13 +43,13 @@ export class CsvReader extends LineReader {
   protected override async findFirstRecord(): Promise<void> {
     const { window, records, layout } = this;
     const { start } = this.split;
-    const delimiter = layout.delimiter.charCodeAt(0);
+    const framing = { delimiter: layout.delimiter.charCodeAt(0), isPadded: layout.trim, ending: layout.ending };
     this.scanner.endings = layout.ending === LF ? 'lf' : 'cr';
-    records.restart(delimiter, layout.ending, false);
+    records.restart(framing, false);
     if (start === 0 || start < layout.dataStart) return this.skipHeader();
     await this.skipFirstLine();
-    if (!layout.quotes || window.offset > this.lastStart || !this.startsInsideQuotes(delimiter)) return;
-    records.restart(delimiter, layout.ending, true);
+    if (!layout.quotes || window.offset > this.lastStart || !this.startsInsideQuotes(framing)) return;
+    records.restart(framing, true);
     while (!records.next(this.atEnd, 1)) {
       // The record is an earlier split's, and so is any complaint about it.
       if (this.atEnd || window.length > Math.min(this.lastStart - window.offset, this.scope.maxRecordBytes)) {
@@ -83,16 +83,16 @@ export class CsvReader extends LineReader {
     }
   }
 
-  private startsInsideQuotes(delimiter: number): boolean {
+  private startsInsideQuotes(framing: Framing): boolean {
     const { heap, maxRecordBytes } = this.scope;
     const { path } = this.split.file;
     const { offset } = this.window;
     const { dataStart } = this.layout;
-    const dialect = `${delimiter} ${dataStart}`;
+    const dialect = JSON.stringify([framing, dataStart]);
     const last = knownStates.get(heap);
     const isUseful = last?.path === path && last.dialect === dialect && last.offset <= offset;
     const known = isUseful ? last : { offset: dataStart, isInside: false };
-    const isInside = isInsideQuotes(path, offset, known, delimiter, maxRecordBytes);
+    const isInside = isInsideQuotes(path, offset, known, framing, maxRecordBytes);
     knownStates.set(heap, { path, dialect, offset, isInside });
     return isInside;
   }

@@ -15,7 +15,7 @@ function rowMaker(names: CsvLayout['names']): RowMaker {
 }
 
 /** Nothing but delimiters and spaces, as a spreadsheet saves an empty row. A quoted empty field is something. */
-export function isEmptyRow(text: string, start: number, end: number, delimiter: number): boolean {
+function isEmptyRow(text: string, start: number, end: number, delimiter: number): boolean {
   for (let at = start; at < end; at++) {
     const code = text.charCodeAt(at);
     // A DOS file may end in Ctrl-Z.

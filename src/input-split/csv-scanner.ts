@@ -6,6 +6,7 @@ import type { Heap } from '../bytes/heap.ts';
 import type { Address } from '../bytes/kernels.ts';
 import { CR, LF } from '../bytes/lines.ts';
 
+export const SPACE = 0x20;
 export const QUOTE = 0x22;
 // Mirrors src/kernels/csv.ts.
 const OUTSIDE = 0;
@@ -13,13 +14,20 @@ const INSIDE = 1;
 const FIRST_LOOK_BYTES = 4096;
 const MAX_LOOK_BYTES = 256 * 1024;
 
+/** Which quotes open a field. */
+export interface Framing {
+  readonly delimiter: number;
+  /** Spaces may stand between a delimiter and an opening quote. */
+  readonly isPadded: boolean;
+  readonly ending: number;
+}
+
 /** Cuts a window into batches of records. Each is a key with an empty value. */
 export class CsvScanner {
   private readonly window: ByteWindow;
   private readonly batch: Batch;
   private readonly state: { address: Address; words: Uint32Array };
-  private delimiter = 0;
-  private ending = LF;
+  private framing!: Framing;
   /** The stream offset to which `state` applies, so that a long record is searched only once. */
   private searched = 0;
 
@@ -34,20 +42,30 @@ export class CsvScanner {
   }
 
   /** The window must be at the start of a line. */
-  restart(delimiter: number, ending: number, isInsideQuotes: boolean): void {
-    this.delimiter = delimiter;
-    this.ending = ending;
+  restart(framing: Framing, isInsideQuotes: boolean): void {
+    this.framing = framing;
     this.state.words[0] = isInsideQuotes ? INSIDE : OUTSIDE;
     this.searched = 0;
   }
 
   /** Takes up to `capacity` records out of the window. At the end of the stream a record needs no ending. */
   next(atEnd: boolean, capacity: number = BATCH_CAPACITY): Batch | undefined {
-    const { window, batch, delimiter, ending, state } = this;
+    const { window, batch, state } = this;
+    const { delimiter, isPadded, ending } = this.framing;
     const { start, end } = window;
     const { kernels } = batch.heap;
     const from = start + Math.max(0, this.searched - window.offset);
-    batch.count = kernels.scanCsvRecords(start, from, end, delimiter, ending, state.address, batch.address, capacity);
+    batch.count = kernels.scanCsvRecords(
+      start,
+      from,
+      end,
+      delimiter,
+      isPadded,
+      ending,
+      state.address,
+      batch.address,
+      capacity,
+    );
     if (batch.count > 0) {
       window.consume((kernels.stoppedAt() >>> 0) - start);
       return batch;
@@ -78,12 +96,13 @@ export function isInsideQuotes(
   path: string,
   offset: number,
   known: QuoteState,
-  delimiter: number,
+  { delimiter, isPadded }: Framing,
   maxRecordBytes: number,
 ): boolean {
   let buffer = Buffer.allocUnsafe(FIRST_LOOK_BYTES);
   let isFlipped = false;
   let isOddRun = false;
+  let isInPadding = false;
   let lastFlip = offset;
   for (let end = offset; end > known.offset;) {
     if (lastFlip - end > maxRecordBytes + 2 && !isOddRun) return isFlipped;
@@ -91,8 +110,10 @@ export function isInsideQuotes(
     const chunk = buffer.subarray(0, readAt(path, start, buffer.subarray(0, end - start)));
     for (let at: number = isOddRun || chunk.includes(QUOTE) ? chunk.length - 1 : -1; at >= 0; at--) {
       const byte = chunk[at];
-      if (byte === QUOTE) isOddRun = !isOddRun;
+      if (byte === QUOTE && !isInPadding) isOddRun = !isOddRun;
       else if (isOddRun) {
+        isInPadding = isPadded && byte === SPACE;
+        if (isInPadding) continue;
         if (byte !== delimiter && byte !== LF) return isFlipped;
         [isFlipped, isOddRun, lastFlip] = [!isFlipped, false, start + at];
       }

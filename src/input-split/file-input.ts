@@ -15,7 +15,7 @@ const STRETCH_BYTES = 64 * 1024;
 export interface FormatReader {
   readonly reader: LineReader;
   /** Called before each split is read. */
-  parserFor(split: FileSplit, decode: Decoder): RecordParser | Promise<RecordParser>;
+  parserFor(split: FileSplit, decode: Decoder, isForCommand: boolean): RecordParser | Promise<RecordParser>;
   /** Every line is a record, so a command's input needs no parsing. */
   readonly takesAnyLine?: boolean;
 }
@@ -105,7 +105,7 @@ export class FileInput implements TaskInput {
   async *records(): AsyncGenerator<Records> {
     const { reader } = this.format;
     for (const split of this.splits) {
-      const parser = await this.format.parserFor(split, this.decode);
+      const parser = await this.format.parserFor(split, this.decode, false);
       for await (const batch of reader.read(split)) {
         for (const { from, items } of this.parse(batch, split, parser, this.decode)) {
           yield {
@@ -130,7 +130,7 @@ export class FileInput implements TaskInput {
         yield* format.reader.read(split);
         continue;
       }
-      const parser = await format.parserFor(split, decode);
+      const parser = await format.parserFor(split, decode, true);
       for await (const batch of format.reader.read(split)) {
         let kept = 0;
         for (const { from, items } of this.parse(batch, split, parser, decode)) {
@@ -164,8 +164,8 @@ export class FileInput implements TaskInput {
   private reject(batch: Batch, index: number, { file }: FileSplit, { reason, advice }: Fault): void {
     const { reader } = this.format;
     if (!this.rejects) {
-      const sentences = [`${reader.placeOf(index)} ${reason}`, advice];
-      throw new MrError('MR_INPUT', `${sentences.filter(Boolean).join('. ')}.`);
+      const wayOut = advice ?? 'Mend it, or set such records aside with --skip-bad-records';
+      throw new MrError('MR_INPUT', `${reader.placeOf(index)} ${reason}. ${wayOut}.`);
     }
     const bytes = batch.key(index);
     this.rejects.add({ file: file.name, offset: reader.offsetOf(batch, index), reason }, bytes, this.decode(bytes));

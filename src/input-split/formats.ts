@@ -3,7 +3,7 @@ import { UsageError } from '../errors.ts';
 import type { TaskInput } from '../task/streams.ts';
 import { encodingName } from './encoding.ts';
 import { FileInput, type FormatReader } from './file-input.ts';
-import type { FileSplit } from './input-file.ts';
+import type { FileSplit, InputFile } from './input-file.ts';
 import { LineReader, type ReaderScope } from './line-reader.ts';
 import type { RecordParser } from './record-parser.ts';
 import type { Rejects } from './rejects.ts';
@@ -25,19 +25,25 @@ export interface CsvOptions extends TextOptions {
   readonly columns?: readonly string[];
   /** `false` if `"` is a character like any other. */
   readonly quotes?: boolean;
-  /** Takes the spaces off both ends of fields that are not quoted. */
+  /** Whether spaces around fields are dropped. By default they are if one follows each delimiter. */
   readonly trim?: boolean;
 }
 
 /** How files become records. Plain data. */
 export interface FileFormat extends CsvOptions {
   readonly name: FormatName;
+  /** Of several CSV files, the one whose header the others' are compared with. */
+  readonly firstFile?: InputFile;
+}
+
+/** As the API and the command line spell it. */
+export function optionName(name: string): string {
+  return `${name} (--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)})`;
 }
 
 function wanted<T>(name: string, what: string, value: T, isRight: boolean): T {
   if (isRight) return value;
-  const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-  throw new UsageError(`${name} (--${flag}) must be ${what}, not ${describe(value)}.`);
+  throw new UsageError(`${optionName(name)} must be ${what}, not ${describe(value)}.`);
 }
 
 const OPTION_CHECKS: { readonly [Name in keyof CsvOptions]-?: (value: CsvOptions[Name] & {}) => CsvOptions[Name] } = {
@@ -62,6 +68,12 @@ export const CSV_OPTION_NAMES = Object.keys(OPTION_CHECKS) as readonly (keyof Cs
 export function checkFormatOptions(options: CsvOptions): CsvOptions {
   const given = CSV_OPTION_NAMES.filter((name) => options[name] !== undefined);
   return Object.fromEntries(given.map((name) => [name, OPTION_CHECKS[name](options[name] as never)]));
+}
+
+/** For a job that reads no CSV, in which they would quietly do nothing. */
+export function refuseCsvOptions(format: FileFormat): void {
+  const name = CSV_OPTION_NAMES.find((name) => name !== 'encoding' && format[name] !== undefined);
+  if (name) throw new UsageError(`${optionName(name)} is for CSV, and the job reads none. Add --format csv.`);
 }
 
 class TextLines implements RecordParser {

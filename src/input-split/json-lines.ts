@@ -4,6 +4,12 @@ import { type Fault, NO_RECORD, type RecordParser } from './record-parser.ts';
 const SAFE_DIGITS = 15;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const BLANK = /^[\s\cZ]*$/;
+const ADVICE: readonly (readonly [RegExp, string])[] = [
+  [/^\s*(\[\s*\{|[[{]\s*$)/, "Each line must be a whole value: `jq -c .` makes it so, and `jq -c '.[]'` of an array"],
+  [/^\s*(\/\/|#|```)/, 'JSON has no comments. Remove the line, or set it aside with --skip-bad-records'],
+  [/[:,[] ?(NaN|-?Infinity)[,\]}]/, 'JSON has no NaN or Infinity. Have null written in their place'],
+  [/, ?(?:[\]}]|$)/, 'JSON allows no comma after the last item'],
+];
 
 function isDigit(code: number): boolean {
   return code >= 0x30 && code <= 0x39;
@@ -47,13 +53,8 @@ export class JsonLines implements RecordParser {
       if (BLANK.test(line)) return NO_RECORD;
       // Files that were joined with `cat` keep their byte order marks.
       if (/^\uFEFF[^\uFEFF]/.test(line)) return this.parse(text, start + 1, end);
-      const isOpening = /^\s*\[\s*(\{|$)|^\s*\{\s*$/.test(line);
-      this.fault = {
-        reason: `is not valid JSON (${errorMessage(error)})`,
-        advice: isOpening
-          ? "Each line must be a whole value: `jq -c .` makes it so, and `jq -c '.[]'` of an array"
-          : undefined,
-      };
+      const advice = ADVICE.find(([pattern]) => pattern.test(line))?.[1];
+      this.fault = { reason: `is not valid JSON (${errorMessage(error)})`, advice };
       return NO_RECORD;
     }
   }

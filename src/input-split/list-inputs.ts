@@ -20,15 +20,25 @@ function isHidden(name: string): boolean {
 }
 
 async function matchGlob(pattern: string, cwd: string): Promise<string[]> {
-  const { glob, isDynamicPattern } = await import('tinyglobby');
-  if (!isDynamicPattern(pattern)) throw unreadable(pattern, { code: 'ENOENT' });
-  const absolute = path.isAbsolute(pattern);
-  const matches = await glob(pattern, { cwd, absolute, onlyFiles: false, expandDirectories: false });
+  const { glob } = await import('tinyglobby');
+  // Directories that exist are names, whatever characters they have; and parentheses are, as in a shell.
+  const segments = pattern.split('/');
+  let named = 0;
+  while (exists(path.resolve(cwd, `${segments.slice(0, named + 1).join('/')}/`)) && named < segments.length - 1)
+    named++;
+  const base = segments
+    .slice(0, named)
+    .map((segment) => `${segment}/`)
+    .join('');
+  const rest = segments.slice(named).join('/');
+  if (!/[*?[{]|[+@!]\(/.test(rest)) throw unreadable(pattern, { code: 'ENOENT' });
+  const escaped = rest.replace(/(?<![+@!\\])\(([^()]*)\)/g, '\\($1\\)').replace(/^!(?!\()/, '\\!');
+  const matches = await glob(escaped, { cwd: path.resolve(cwd, base), onlyFiles: false, expandDirectories: false });
   // A hidden name must have been asked for: a wildcard alone does not reach it.
-  const asked = pattern.split('/').filter(isHidden).length;
+  const asked = rest.split('/').filter(isHidden).length;
   const visible = matches.filter((match) => match.split('/').filter(isHidden).length <= asked);
   if (visible.length === 0) throw new MrError('MR_INPUT', `no file matches the input ${pattern}.`);
-  return sort(visible).asc();
+  return sort(visible.map((match) => base + match)).asc();
 }
 
 class Listing {

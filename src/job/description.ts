@@ -2,6 +2,7 @@
 import type { Combine } from '../combiner/aggregator.ts';
 import type { FileFormat } from '../input-split/formats.ts';
 import type { FileSplit } from '../input-split/input-file.ts';
+import type { Rejects } from '../input-split/rejects.ts';
 import type { TypedOrder } from '../map/shuffle-keys.ts';
 import type { FunctionReducer } from '../reduce/function-reducer.ts';
 import type { BatchCursor } from '../shuffle/merger.ts';
@@ -27,7 +28,7 @@ export interface CustomSource {
   readonly kind: 'custom';
   /** The splits of each map task. Called once, in the calling thread. */
   plan(): Promise<FileSplit[][]>;
-  open(splits: readonly FileSplit[], scope: TaskScope): TaskInput | Promise<TaskInput>;
+  open(splits: readonly FileSplit[], scope: TaskScope, rejects?: Rejects): TaskInput | Promise<TaskInput>;
 }
 
 export type LeafSource = FilesSource | IterableSource | CustomSource;

@@ -9,6 +9,7 @@ import {
   type FileFormat,
   type FormatName,
   checkFormatOptions,
+  optionName,
 } from '../input-split/formats.ts';
 import type { Params } from '../task/operators.ts';
 import type { JobEvent } from './events.ts';
@@ -40,7 +41,12 @@ export interface CollectOptions extends CsvOptions {
   readonly tmpDir?: string;
   /** Whether scratch files are compressed. By default they are when the input is large for the machine's memory. */
   readonly compressScratch?: boolean;
-  readonly format?: FormatName;
+  /** `tsv` is CSV with tabs. */
+  readonly format?: FormatName | 'tsv';
+  /** Up to this many records that cannot be parsed, or on which a mapper function throws, are set aside. */
+  readonly skipBadRecords?: number | 'all';
+  /** A new file for those records. By default `_rejects.jsonl` in the output. */
+  readonly rejects?: string;
   readonly maxAttempts?: number;
   /** How long a task may show no progress: seconds, or text such as `10m`. 0 is for ever. */
   readonly taskTimeout?: number | string;
@@ -75,6 +81,8 @@ export interface Settings {
   readonly compressScratch: boolean | undefined;
   readonly format: FileFormat;
   readonly outputFormat: FormatName;
+  /** `file` is absolute. */
+  readonly rejects: { readonly limit: number; readonly file?: string } | undefined;
   readonly maxAttempts: number;
   readonly taskTimeoutMs: number;
   readonly overwrite: boolean;
@@ -99,6 +107,8 @@ const KNOWN_OPTIONS: Record<keyof RunOptions, true> = {
   columns: true,
   quotes: true,
   trim: true,
+  skipBadRecords: true,
+  rejects: true,
   maxAttempts: true,
   taskTimeout: true,
   signal: true,
@@ -120,8 +130,7 @@ const MAX_REDUCERS = 100_000;
 const MAX_WORKERS = 1024;
 
 function refuse(name: string, wanted: string, value: unknown): never {
-  const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-  throw new UsageError(`${name} (--${flag}) must be ${wanted}, not ${describe(value)}.`);
+  throw new UsageError(`${optionName(name)} must be ${wanted}, not ${describe(value)}.`);
 }
 
 function wholeNumber(name: string, value: unknown, least: number, most: number): number | undefined {
@@ -165,6 +174,26 @@ export function defaultTmpDir({ runner, output }: RunOptions): string {
   return output === undefined ? process.cwd() : path.dirname(path.resolve(output));
 }
 
+function inputFormat(options: RunOptions): FileFormat {
+  const isTsv = String(options.format).toLowerCase() === 'tsv';
+  const base = isTsv ? { name: 'csv' as const, delimiter: '\t' } : { name: formatName('format', options.format) };
+  return { ...base, ...checkFormatOptions(options) };
+}
+
+function rejectsOf({ skipBadRecords, rejects, output }: RunOptions): Settings['rejects'] {
+  const most = Number.MAX_SAFE_INTEGER;
+  const limit = skipBadRecords === 'all' || skipBadRecords === Infinity ? most : (skipBadRecords ?? 0);
+  if (!Number.isInteger(limit) || limit < 0) refuse('skipBadRecords', 'the most records to skip, or "all"', limit);
+  if (rejects !== undefined && skipBadRecords === undefined) {
+    throw new UsageError('rejects (--rejects) keeps skipped records, and none are without --skip-bad-records.');
+  }
+  if (rejects !== undefined) return { limit, file: directory('rejects', rejects) };
+  if (limit === 0 || output !== undefined) return limit === 0 ? undefined : { limit };
+  throw new UsageError(
+    'skipped records need a place: name a file with rejects (--rejects), or give the job an output.',
+  );
+}
+
 function plainParams(params: Params): Params {
   try {
     return new ValueInspector().copy(params);
@@ -206,7 +235,8 @@ export function resolveOptions(options: RunOptions): Settings {
     maxRecordBytes: parseSize('maxRecordSize', options.maxRecordSize, MAX_RECORD_BYTES) ?? DEFAULT_RECORD_BYTES,
     tmpDir: directory('tmpDir', options.tmpDir ?? defaultTmpDir(options)),
     compressScratch: options.compressScratch,
-    format: { name: formatName('format', options.format), ...checkFormatOptions(options) },
+    format: inputFormat(options),
+    rejects: rejectsOf(options),
     outputFormat: formatName('outputFormat', options.outputFormat),
     maxAttempts: wholeNumber('maxAttempts', options.maxAttempts, 1, 1000) ?? 4,
     taskTimeoutMs: parseTimeout(options.taskTimeout ?? '10m'),

@@ -2,6 +2,7 @@ import { entryAt, stopAt } from './entry';
 
 const LF: u8 = 10;
 const CR: u8 = 13;
+const SPACE: u8 = 32;
 const QUOTE: u8 = 34;
 
 // Mirrored by src/input-split/csv-scanner.ts. A quote opens only at the start of a field, or straight after a closing one.
@@ -9,15 +10,21 @@ const OUTSIDE: u32 = 0;
 const INSIDE: u32 = 1;
 const JUST_CLOSED: u32 = 2;
 
+function startsField(at: usize, recordStart: usize, delimiter: u8, isPadded: bool): bool {
+  if (isPadded) while (at > recordStart && load<u8>(at - 1) === SPACE) at--;
+  return at === recordStart || load<u8>(at - 1) === delimiter;
+}
+
 /**
  * Like scanLines, but an ending between quotes belongs to its record. `state` points to the state at `from`,
- * which becomes that at `end` if no record is found.
+ * which becomes that at `end` if no record is found. With `isPadded`, spaces may precede an opening quote.
  */
 export function scanCsvRecords(
   start: usize,
   from: usize,
   end: usize,
   delimiter: u8,
+  isPadded: bool,
   ending: u8,
   state: usize,
   entries: usize,
@@ -36,7 +43,7 @@ export function scanCsvRecords(
       if (mark >= end) break;
       if (load<u8>(mark) === QUOTE) {
         if (isInside) afterClosing = mark + 1;
-        isInside = !isInside && (mark === start || mark === afterClosing || load<u8>(mark - 1) === delimiter);
+        isInside = !isInside && (mark === afterClosing || startsField(mark, start, delimiter, isPadded));
       } else if (!isInside) {
         const recordEnd = ending === LF && mark > start && load<u8>(mark - 1) === CR ? mark - 1 : mark;
         const entry = entryAt(entries, count++);

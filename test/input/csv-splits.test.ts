@@ -15,6 +15,7 @@ const table = fc.record({
   delimiter: fc.constantFrom(',', ';', '\t'),
   ending: fc.constantFrom('\n', '\r\n', '\r'),
   quotesAll: fc.boolean(),
+  padding: fc.constantFrom('', '', ' '),
   mark: fc.constantFrom('', '\uFEFF'),
   hasLastEnding: fc.boolean(),
   hasEmptyRows: fc.boolean(),
@@ -22,11 +23,13 @@ const table = fc.record({
 type Table = typeof table extends fc.Arbitrary<infer T> ? T : never;
 
 /** Quotes no more than it must, so that stray quotes within fields occur too. */
-function render({ rows, delimiter, ending, quotesAll, mark, hasLastEnding, hasEmptyRows }: Table) {
+function render({ rows, delimiter, ending, quotesAll, padding, mark, hasLastEnding, hasEmptyRows }: Table) {
   const cell = (text: string) =>
-    quotesAll || /^"|[\r\n]|^\s+$/.test(text) || text.includes(delimiter) ? `"${text.replaceAll('"', '""')}"` : text;
+    quotesAll || (padding && /^\s|\s$/.test(text)) || /^"|[\r\n]|^\s+$/.test(text) || text.includes(delimiter)
+      ? `"${text.replaceAll('"', '""')}"`
+      : text;
   const lines = [['x', 'y', 'z'], ...rows].map((row) =>
-    row.map((text, at) => cell(text) || (at ? '' : '""')).join(delimiter),
+    row.map((text, at) => cell(text) || (at ? '' : '""')).join(delimiter + padding),
   );
   const gap = hasEmptyRows ? `${ending}${ending}${delimiter}${delimiter}${ending}` : ending;
   return mark + lines.join(gap) + (hasLastEnding ? ending : '');

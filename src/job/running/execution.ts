@@ -20,6 +20,7 @@ import {
   realPath,
   restorePrevious,
 } from '../storage/output-directory.ts';
+import { REJECTS_NAME, checkRejectsFile, writeRejectsFile } from '../storage/rejects-file.ts';
 import { Workspace } from '../storage/workspace.ts';
 import type { JobSetup, TaskSource } from '../tasks/protocol.ts';
 import { Inputs } from './inputs.ts';
@@ -86,8 +87,10 @@ export class Execution {
     const { stagingDir } = this.workspace!;
     const staged = path.join(stagingDir, 'output');
     const parts = partsOf(result, this.customOutput);
+    const hasRejects = result.rejects.length > 0 && this.settings.rejects!.file === undefined;
+    const rejects = hasRejects ? [{ name: REJECTS_NAME, pieces: result.rejects }] : [];
     try {
-      await assembleOutput(staged, parts, result.sideFiles, this.settings.resume, this.signal);
+      await assembleOutput(staged, [...parts, ...rejects], result.sideFiles, this.settings.resume, this.signal);
       this.signal.throwIfAborted();
       await publish(staged, output, this.settings.overwrite);
     } catch (error) {
@@ -164,6 +167,7 @@ export class Execution {
     await runner.start({ program, loaded, setup, signal, report });
     const result = await runSteps({ steps, setup, inputs, ledger, runner, target, wholeParts, signal, report });
     inputs.files.forEach(checkUnchanged);
+    if (settings.rejects?.file) await writeRejectsFile(settings.rejects.file, result.rejects);
     return result;
   }
 
@@ -179,6 +183,7 @@ export class Execution {
     }
     for (const source of sources) await inputs.resolve(source);
     if (settings.output !== undefined) checkOutputIsNoInput(settings.output, inputs.files);
+    if (settings.rejects?.file) checkRejectsFile(settings.rejects.file, settings, inputs.files);
     this.inputBytes = inputs.bytes;
     return inputs;
   }

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { Heap } from '../../bytes/heap.ts';
 import { UsageError } from '../../errors.ts';
-import type { FileFormat } from '../../input-split/formats.ts';
+import { type FileFormat, refuseCsvOptions } from '../../input-split/formats.ts';
 import { type FileSplit, type InputFile, probeFile } from '../../input-split/input-file.ts';
 import { type ListedInput, STDIN, listInputs } from '../../input-split/list-inputs.ts';
 import { RecordFileWriter } from '../../shuffle/record-file.ts';
@@ -53,7 +53,7 @@ export class Inputs {
 
   /** Comes before `resolve`, so that a missing input is refused before another is read. */
   async list(sources: readonly LeafSource[]): Promise<ListedInput[]> {
-    const { input, cwd, resume } = this.settings;
+    const { input, cwd, resume, format } = this.settings;
     const readsInput = sources.some((source) => source.kind === 'custom' || (source.kind === 'files' && !source.paths));
     if (!readsInput && input?.some((name) => name !== STDIN)) {
       throw new UsageError('the input would be ignored, since the job names its own. Leave the path out of .from().');
@@ -65,6 +65,9 @@ export class Inputs {
         throw new UsageError('the job has no input. Give the run an `input`, or the job a source with .from().');
       this.listed.set(source, await listInputs(paths, cwd));
     }
+    const mayBeCsv = (source: LeafSource): boolean =>
+      source.kind === 'custom' || (source.kind === 'files' && formatOf(source, format).name === 'csv');
+    if (!sources.some(mayBeCsv)) refuseCsvOptions(format);
     const all = [...this.listed.values()].flat();
     if (resume && (all.some(({ isStream }) => isStream) || sources.some(({ kind }) => kind === 'iterable'))) {
       throw new UsageError('--resume needs input files: a pipe or an iterable cannot be compared with an earlier run.');
@@ -96,7 +99,9 @@ export class Inputs {
       this.probed.set(input.path, file);
       files.push(file);
     }
-    return { kind: 'files', files, format: formatOf(source, this.settings.format) };
+    const format = formatOf(source, this.settings.format);
+    const firstFile = format.name === 'csv' ? files.find(({ size }) => size > 0) : undefined;
+    return { kind: 'files', files, format: { ...format, firstFile } };
   }
 
   private async spool(input: ListedInput): Promise<string> {

@@ -1,5 +1,6 @@
 import { removeTree } from '../../bytes/files.ts';
 import { MrError } from '../../errors.ts';
+import { tooManyRejects } from '../../input-split/rejects.ts';
 import { DamagedRunError } from '../../shuffle/block.ts';
 import { type Counter, Counters, ENGINE } from '../../task/counters.ts';
 import type { JobEvent, Stage } from '../events.ts';
@@ -26,9 +27,13 @@ export interface StepsRequest {
   readonly report: (event: JobEvent) => void;
 }
 
+type Rejected = NonNullable<TaskResult['rejects']>;
+
 export interface StepsResult extends StepOutput {
   readonly counters: Counter[];
   readonly sideFiles: string[];
+  /** The records that were skipped, in input order. */
+  readonly rejects: Rejected[];
 }
 
 function totalBytes(tasks: readonly Task[]): number {
@@ -72,6 +77,11 @@ function refuseReturnedResults(results: readonly TaskResult[], step: PlannedStep
   );
 }
 
+function refuseTooManyRejects(rejects: readonly Rejected[], limit: number): void {
+  const count = rejects.reduce((total, { records }) => total + records, 0);
+  if (count > limit) throw tooManyRejects(limit, rejects[0]!.first);
+}
+
 function partsOf({ step, wholeParts }: TaskPlanning, maps: readonly MapTask[], earlier: readonly StepOutput[]): number {
   if (step.shuffle) return step.reducers ?? 1;
   if (wholeParts) return maps.length;
@@ -83,6 +93,7 @@ async function runAll(request: StepsRequest): Promise<StepsResult> {
   const outputs: StepOutput[] = [];
   const counters = new Counters();
   const sideFiles: string[] = [];
+  const rejects: Rejected[] = [];
   for (const step of steps) {
     const isLast = step === steps.at(-1);
     const planning: TaskPlanning = {
@@ -97,6 +108,8 @@ async function runAll(request: StepsRequest): Promise<StepsResult> {
     const before = outputs.at(-1);
     const mapTasks = before?.step.learnsColumns ? asCsvTasks(planned, before, !setup.settings.output) : planned;
     const maps = await runStage(mapTasks, request);
+    for (const result of maps) if (result.rejects) rejects.push(result.rejects);
+    refuseTooManyRejects(rejects, setup.settings.rejects?.limit ?? 0);
     for (const input of step.inputs.keys()) {
       refuseReturnedResults(
         maps.filter((_, index) => mapTasks[index]!.input === input),
@@ -123,7 +136,7 @@ async function runAll(request: StepsRequest): Promise<StepsResult> {
         (run) => removeTree(run.path),
       );
   }
-  return { ...outputs.at(-1)!, counters: counters.list(), sideFiles };
+  return { ...outputs.at(-1)!, counters: counters.list(), sideFiles, rejects };
 }
 
 function damagedFilesOf(error: unknown): readonly string[] {

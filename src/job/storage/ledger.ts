@@ -26,8 +26,8 @@ interface Entry {
   readonly stamps: Readonly<Record<string, string>>;
 }
 
-function filesOf({ runs, piece, sideFiles }: TaskResult): string[] {
-  return [...runs.map((run) => run.path), piece?.path, sideFiles].filter((file) => file !== undefined);
+function filesOf({ runs, piece, sideFiles, rejects }: TaskResult): string[] {
+  return [...runs.map((run) => run.path), piece?.path, sideFiles, rejects?.path].filter((file) => file !== undefined);
 }
 
 /** Changes when a file, or anything in a directory, is written or removed. */
@@ -80,7 +80,7 @@ export class Ledger {
   }
 
   add(id: string, step: number, result: TaskResult): void {
-    const stamped = [result.piece?.path, result.sideFiles].filter((file) => file !== undefined);
+    const stamped = [result.piece?.path, result.sideFiles, result.rejects?.path].filter((file) => file !== undefined);
     const entry = { id, step, result, stamps: Object.fromEntries(stamped.map((file) => [file, stampOf(file)])) };
     this.entries.set(id, entry);
     if (this.journal) appendToJournal(this.journal.file, entry);

@@ -16,13 +16,14 @@ import type { ShuffleLayout } from '../../shuffle/layout.ts';
 import type { BatchCursor } from '../../shuffle/merger.ts';
 import { type RunFile, partitionSlice, sliceBytes } from '../../shuffle/run-file.ts';
 import { decodingSink } from '../../task/conversions.ts';
-import { copyBatches } from '../../task/operators.ts';
+import { type MapBody, copyBatches } from '../../task/operators.ts';
 import type { ByteSink, PairSink, TaskInput } from '../../task/streams.ts';
 import { type ByteOperation, type Shuffle, isByteOperation } from '../description.ts';
 import { type PlannedStep, bareValueOf } from '../plan.ts';
 import { openSource } from './open-source.ts';
 import { closePiece, openBytePiece, openPairPiece } from './piece-writer.ts';
 import type { MapTask, TaskResult } from './protocol.ts';
+import { SkippingMapper } from './skip-bad-records.ts';
 import { CountingSink, type TaskContext, operatorOf } from './task-context.ts';
 
 /** Of a task's memory, when a fold table stands before the sort buffer. */
@@ -71,19 +72,26 @@ async function mapBytes(
   return { read, emitted: output.records, returned: false };
 }
 
+function mapRecords(body: MapBody, input: TaskInput, sink: PairSink, context: TaskContext): Promise<MapTally> {
+  const { scope, environment, rejects } = context;
+  if (!rejects) return runFunctionMapper(body, input.records(), sink, scope, environment);
+  const skipping = new SkippingMapper(body);
+  return runFunctionMapper(skipping, skipping.follow(input.records()), sink, scope, environment);
+}
+
 /** Runs the task's mapper into whichever of the two sinks suits it. */
 async function map<Result>(
   task: MapTask,
   context: TaskContext,
   open: { pairs: () => PairSink<Result>; bytes: () => ByteSink<Result> },
 ): Promise<{ sink: PairSink<Result> | ByteSink<Result>; calls: MapTally }> {
-  const { step, scope, environment } = context;
+  const { step, scope, rejects } = context;
   const { source, mapper } = step.inputs[task.input]!;
-  const input = await openSource(task.source, scope, source.kind === 'custom' ? source : undefined);
+  const input = await openSource(task.source, scope, source.kind === 'custom' ? source : undefined, rejects);
   const sink = mapper?.kind === 'function' ? open.pairs() : open.bytes();
   const calls =
     mapper?.kind === 'function'
-      ? await runFunctionMapper(mapper.body, input.records(), sink as PairSink, scope, environment)
+      ? await mapRecords(mapper.body, input, sink as PairSink, context)
       : await mapBytes(mapper, input, sink as ByteSink, context);
   scope.counters.count('Map input records', calls.read);
   scope.counters.count('Map output records', calls.emitted);

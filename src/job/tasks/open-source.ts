@@ -1,5 +1,6 @@
 import type { Batch } from '../../bytes/batch.ts';
 import { openFiles } from '../../input-split/formats.ts';
+import type { Rejects } from '../../input-split/rejects.ts';
 import { decodeRecords, readRecordBatches } from '../../shuffle/record-file.ts';
 import { linesOf } from '../../task/conversions.ts';
 import type { TaskScope } from '../../task/scope.ts';
@@ -35,9 +36,16 @@ function recordInput({ slices, name, recordsBefore }: TaskSource & { kind: 'reco
 }
 
 /** `custom` is the job's own source, if the task's is of that kind. */
-export async function openSource(source: TaskSource, scope: TaskScope, custom?: CustomSource): Promise<TaskInput> {
+export async function openSource(
+  source: TaskSource,
+  scope: TaskScope,
+  custom?: CustomSource,
+  rejects?: Rejects,
+): Promise<TaskInput> {
   if (source.kind === 'records') return recordInput(source, scope);
-  return source.kind === 'files' ? openFiles(source.splits, source.format, scope) : custom!.open(source.splits, scope);
+  return source.kind === 'files'
+    ? openFiles(source.splits, source.format, scope, rejects)
+    : custom!.open(source.splits, scope, rejects);
 }
 
 export async function readAll(sources: readonly TaskSource[], scope: TaskScope): Promise<unknown[]> {

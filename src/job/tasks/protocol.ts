@@ -1,6 +1,7 @@
 // What the calling thread and whatever runs a task say to each other. Tasks and results are plain JSON.
 import type { FileFormat } from '../../input-split/formats.ts';
 import type { FileSplit } from '../../input-split/input-file.ts';
+import type { Rejection } from '../../input-split/rejects.ts';
 import type { KeyShapes } from '../../map/shuffle-keys.ts';
 import type { CsvShape } from '../../reduce/csv-output.ts';
 import type { RecordSlice } from '../../shuffle/record-file.ts';
@@ -92,6 +93,8 @@ export interface TaskResult {
   readonly piece?: Piece;
   /** A directory of files that a command put beside the output. */
   readonly sideFiles?: string;
+  /** The records that it skipped, if any. */
+  readonly rejects?: Piece & { readonly first: Rejection };
   /** How many pairs a function emitted, and whether it returned values. */
   readonly calls?: { readonly emitted: number; readonly returned: boolean };
 }

@@ -1,4 +1,5 @@
 import type { Batch } from '../../bytes/batch.ts';
+import type { Rejects } from '../../input-split/rejects.ts';
 import type { FunctionEnvironment } from '../../task/function-host.ts';
 import type { ByteOperator } from '../../task/operators.ts';
 import type { TaskIdentity, TaskScope } from '../../task/scope.ts';
@@ -17,6 +18,8 @@ export interface TaskContext {
   readonly customOutput: CustomOutput | undefined;
   /** Where to write a piece of the output. */
   readonly outputPath: string;
+  /** If bad records are to be skipped. */
+  readonly rejects: Rejects | undefined;
 }
 
 export async function operatorOf(

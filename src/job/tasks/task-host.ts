@@ -4,6 +4,7 @@ import { explainSystemError } from '../../bytes/files.ts';
 import { Heap } from '../../bytes/heap.ts';
 import { writeBehind } from '../../bytes/write-behind.ts';
 import type { MrError } from '../../errors.ts';
+import { Rejects } from '../../input-split/rejects.ts';
 import { Counters } from '../../task/counters.ts';
 import type { FunctionEnvironment } from '../../task/function-host.ts';
 import type { Pulse } from '../../task/pulse.ts';
@@ -15,6 +16,7 @@ import { type MapOutput, runMapTask } from './map-task.ts';
 import { readAll } from './open-source.ts';
 import type { Attempt, AttemptOutcome, JobSetup, TaskResult } from './protocol.ts';
 import { runReduceTask } from './reduce-task.ts';
+import { closeRejects } from './skip-bad-records.ts';
 import type { TaskContext } from './task-context.ts';
 
 function identityOf({ setup, task, number, rerun }: Attempt, step: PlannedStep, sideFilesDir: string): TaskIdentity {
@@ -86,7 +88,8 @@ export class TaskHost {
     const step = this.steps[task.step]!;
     const stagingDir = path.join(setup.stagingDir, attempt.name);
     fs.mkdirSync(scope.dir);
-    if (task.target === 'output' && stagingDir !== scope.dir) fs.mkdirSync(stagingDir);
+    const skipping = task.phase === 'map' && task.source.kind !== 'records' ? setup.settings.rejects : undefined;
+    if ((task.target === 'output' || skipping) && stagingDir !== scope.dir) fs.mkdirSync(stagingDir);
     const sideFilesDir = path.join(stagingDir, 'files');
     const side = runsFunctions(step) ? (this.side ??= await this.loadSide(scope)) : {};
     const context: TaskContext = {
@@ -97,6 +100,7 @@ export class TaskHost {
       environment: { params: setup.settings.params, side, onLateEmit: this.onLateEmit },
       customOutput: this.description.output,
       outputPath: path.join(stagingDir, 'piece'),
+      rejects: skipping && new Rejects(path.join(stagingDir, 'rejects'), skipping.limit),
     };
     const work = (): Promise<Partial<MapOutput> & { extraMerges?: number }> =>
       task.phase === 'map' ? runMapTask(task, context) : runReduceTask(task, context);
@@ -109,6 +113,7 @@ export class TaskHost {
     return {
       ...output,
       runs,
+      rejects: await closeRejects(context),
       counters: step.isFinishing ? [] : scope.counters.list(),
       sideFiles: hasSideFiles ? sideFilesDir : undefined,
       stats: {
