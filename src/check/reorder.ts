@@ -1,0 +1,101 @@
+// Mappers that hand on their output in another order. The shuffle is stable, so a key's values arrive in that order.
+import { BatchBuilder } from '../bytes/batch-builder.ts';
+import { type Batch, REPEAT } from '../bytes/batch.ts';
+import type { Heap } from '../bytes/heap.ts';
+import { checkKey } from '../bytes/key-rules.ts';
+import { FIRST_TAB, keySplitter } from '../bytes/lines.ts';
+import { ValueInspector } from '../bytes/value-rules.ts';
+import type { ByteOperation, Mapper } from '../job/description.ts';
+import { operatorOf } from '../job/tasks/task-context.ts';
+import { type AnyEmit, type MapBody, copyBatches } from '../task/operators.ts';
+import type { ByteSink } from '../task/streams.ts';
+
+export type Order = 'reversed' | 'shuffled';
+export type Line = readonly [key: Buffer, value: Buffer];
+
+/** Shuffles alike every time, so that a finding can be repeated. */
+export function rearranged<T>(items: readonly T[], order: Order): T[] {
+  const result = items.toReversed();
+  for (let left = result.length, seed = 1; order === 'shuffled' && left > 1; left--) {
+    seed = (seed * 48_271) % 2_147_483_647;
+    const pick = seed % left;
+    [result[pick], result[left - 1]] = [result[left - 1]!, result[pick]!];
+  }
+  return result;
+}
+
+export function holdLines(batch: Batch, lines: Line[]): void {
+  for (let index = 0; index < batch.count; index++) {
+    const line = [Buffer.from(batch.key(index)), Buffer.from(batch.value(index))] as const;
+    for (let left = batch.get(index, REPEAT); left > 0; left--) lines.push(line);
+  }
+}
+
+export async function* batchesOfLines(lines: readonly Line[], heap: Heap): AsyncGenerator<Batch> {
+  const builder = new BatchBuilder(heap);
+  for (const [index, [key, value]] of lines.entries()) {
+    builder.begin();
+    builder.writeBytes(key);
+    const keyEnd = builder.position;
+    builder.writeBytes(value);
+    builder.end(keyEnd, 0);
+    if (!builder.isFull && index < lines.length - 1) continue;
+    yield builder.batch;
+    builder.clear();
+  }
+}
+
+/** A thread runs one task at a time, so one list serves. */
+function reorderPairs(body: MapBody, order: Order): MapBody {
+  const inspector = new ValueInspector();
+  let pairs: [unknown, unknown][] = [];
+  const hold: AnyEmit = (key, value) => {
+    checkKey(key);
+    pairs.push(inspector.copy([key, value]));
+  };
+  return {
+    setup(context) {
+      pairs = [];
+      return body.setup?.(context);
+    },
+    async each(record, _, context) {
+      const before = pairs.length;
+      try {
+        await body.each(record, hold, context);
+      } catch (thrown) {
+        // The run may skip this record.
+        pairs.length = before;
+        throw thrown;
+      }
+    },
+    async cleanup(emit, context) {
+      await body.cleanup?.(hold, context);
+      for (const [key, value] of rearranged(pairs, order)) emit(key, value);
+    },
+  };
+}
+
+function reorderLines(mapper: ByteOperation | undefined, isKeyed: boolean, order: Order): ByteOperation {
+  return {
+    kind: 'bytes',
+    async run(input, output, scope, task) {
+      const lines: Line[] = [];
+      const splitKeys = mapper || isKeyed ? undefined : keySplitter(scope.heap, FIRST_TAB);
+      const held: ByteSink = {
+        write(batch) {
+          splitKeys?.(batch);
+          holdLines(batch, lines);
+        },
+        async close() {},
+      };
+      await (mapper ? await operatorOf(mapper, 'mapper') : copyBatches)(input, held, scope, task);
+      await copyBatches(batchesOfLines(rearranged(lines, order), scope.heap), output);
+    },
+  };
+}
+
+/** `isKeyed`: the input is an earlier step's, whose lines are already cut into key and value. */
+export function reordering(mapper: Mapper | undefined, isKeyed: boolean, order: Order): Mapper {
+  if (mapper?.kind !== 'function') return reorderLines(mapper, isKeyed, order);
+  return { kind: 'function', body: reorderPairs(mapper.body, order) };
+}

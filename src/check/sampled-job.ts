@@ -1,0 +1,114 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type LoadedProgram, loadProgram } from '../job/code/load-program.ts';
+import type { Program } from '../job/code/program.ts';
+import type { IterableSource, LeafSource } from '../job/description.ts';
+import type { JobEvent } from '../job/events.ts';
+import type { RunOptions, Settings } from '../job/options.ts';
+import { type PlannedStep, planSteps } from '../job/plan.ts';
+import { collectProgram, runProgram } from '../job/run.ts';
+import { Inputs } from '../job/running/inputs.ts';
+import { type Results, resultsOfLines, resultsOfPairs } from './results.ts';
+import { type Sample, chooseSample } from './sample.ts';
+import { type Trial, type TrialCode, describeTrial } from './trial.ts';
+
+const SAMPLE_ITEMS = 10_000;
+
+async function firstItems({ items }: IterableSource, most: number): Promise<unknown[]> {
+  const taken: unknown[] = [];
+  for await (const item of items) if (taken.push(item) >= most) break;
+  return taken;
+}
+
+/** A job and a sample of its input, on which trials can be run. */
+export class SampledJob {
+  steps: readonly PlannedStep[] = [];
+  records = 0;
+  isWholeInput = true;
+  /** Of the last trial. */
+  counters: Readonly<Record<string, number>> = {};
+  private readonly options: RunOptions & { readonly signal: AbortSignal };
+  private readonly settings: Settings;
+  private readonly dir: string;
+  private readonly samples = new Map<LeafSource, Sample | readonly unknown[]>();
+  private loaded!: LoadedProgram;
+  private trials = 0;
+
+  /** `dir` is private scratch. `options` name no output. */
+  constructor(options: SampledJob['options'], settings: Settings, dir: string) {
+    this.options = options;
+    this.settings = settings;
+    this.dir = dir;
+  }
+
+  async load(program: Program, sampleBytes: number): Promise<void> {
+    const { settings, dir, samples } = this;
+    const { signal, skipBadRecords } = this.options;
+    this.loaded = await loadProgram(program, dir, true);
+    const { description } = this.loaded;
+    this.steps = planSteps(description, settings).filter(({ isFinishing }) => !isFinishing);
+    const leaves = this.steps.flatMap(({ inputs }) =>
+      inputs.flatMap(({ source }) => (source.kind === 'step' ? [] : source)),
+    );
+    const inputs = new Inputs(settings, dir, signal);
+    await inputs.list([...leaves, ...Object.values(description.side)]);
+    const request = {
+      bytes: sampleBytes,
+      maxRecordBytes: settings.maxRecordBytes,
+      skipsBadRecords: Boolean(skipBadRecords),
+      signal,
+    };
+    for (const source of new Set(leaves)) {
+      if (source.kind === 'iterable') {
+        const items = await firstItems(source, SAMPLE_ITEMS);
+        this.add(source, items, items.length, items.length < SAMPLE_ITEMS);
+        continue;
+      }
+      await inputs.resolve(source);
+      const { files, format } = inputs.get(source) as Extract<ReturnType<Inputs['get']>, { kind: 'files' }>;
+      const sample = await chooseSample(files, format, request);
+      this.add(
+        source,
+        sample,
+        sample.stretches.reduce((total, { to }) => total + to, 0),
+        sample.isWholeInput,
+      );
+    }
+    for (const source of Object.values(description.side)) {
+      if (source.kind === 'iterable') samples.set(source, await firstItems(source, Infinity));
+    }
+  }
+
+  /** Each trial gets new threads, so that what a job module keeps in its variables does not reach the next. */
+  async run(trial: Trial): Promise<Results> {
+    const { reducers, format, outputFormat } = this.settings;
+    const argument: TrialCode = { code: this.loaded.code!, settings: { reducers, format, outputFormat }, trial };
+    const program: Program = {
+      description: describeTrial(this.loaded.description, argument.settings, trial, this.samples),
+      code: { kind: 'factory', url: new URL('./check-trial.js', import.meta.url).href, argument },
+    };
+    const place = path.join(this.dir, `trial-${this.trials++}`);
+    const options: RunOptions = {
+      ...this.options,
+      // The trial's steps are already those that 0 leaves.
+      reducers: reducers || undefined,
+      // One thread runs its tasks in a known order. Several show what tasks share through a module's variables.
+      workers: trial.cuts ? Math.max(2, this.settings.workers) : 1,
+      rejects: this.options.skipBadRecords ? `${place}.rejects` : undefined,
+      onEvent: (event: JobEvent) => {
+        if (event.type === 'done') this.counters = event.result.counters;
+      },
+    };
+    if (this.steps.at(-1)!.yields === 'values') {
+      return resultsOfPairs((await collectProgram(program, options)) as [unknown, unknown][]);
+    }
+    const { parts } = await runProgram(program, { ...options, output: place });
+    return resultsOfLines(Buffer.concat(parts.map((part) => fs.readFileSync(part))));
+  }
+
+  private add(source: LeafSource, sample: Sample | readonly unknown[], records: number, isWhole: boolean): void {
+    this.samples.set(source, sample);
+    this.records += records;
+    this.isWholeInput &&= isWhole;
+  }
+}
