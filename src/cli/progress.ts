@@ -34,11 +34,16 @@ function stageName({ step, steps, phase }: Stage): string {
 }
 
 function progressLine(event: ProgressEvent, status: string, withBar: boolean): string {
-  const share = event.bytes > 0 ? event.bytesDone / event.bytes : event.tasksDone / event.tasks;
+  // A slow task has read all its input long before it ends.
+  const hasReadAll = event.bytesDone === event.bytes && event.tasksDone < event.tasks;
+  const share = Math.min(
+    hasReadAll ? 0.99 : 1,
+    event.bytes ? event.bytesDone / event.bytes : event.tasksDone / event.tasks,
+  );
   const bar = '█'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
   const fields = [stageName(event), ...(withBar ? [bar] : []), `${Math.floor(share * 100)}%`];
   fields.push(`${event.tasksDone}/${event.tasks} tasks`, `${(event.bytesPerSecond / 1e6).toFixed(1)} MB/s`);
-  if (event.secondsLeft !== undefined) fields.push(`${formatSeconds(event.secondsLeft)} left`);
+  if (event.secondsLeft !== undefined && !hasReadAll) fields.push(`${formatSeconds(event.secondsLeft)} left`);
   if (status !== '') fields.push(status);
   return fields.join('  ');
 }

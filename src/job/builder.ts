@@ -9,7 +9,7 @@ import { isPlainObject } from './code/revive.ts';
 import * as operators from './operator-arguments.ts';
 import type { CollectOptions, RunOptions } from './options.ts';
 import { collectProgram, runProgram, streamProgram } from './run.ts';
-import { toSource } from './sources.ts';
+import { isSameSource, toSource } from './sources.ts';
 
 function after(step: Step): Step {
   return { inputs: [{ source: { kind: 'step', step } }] };
@@ -56,7 +56,7 @@ class JobBuilder {
     );
     const side = { ...this.description.side };
     for (const [name, source] of parts.flatMap((part) => Object.entries(part.side))) {
-      if (Object.hasOwn(side, name) && side[name] !== source) {
+      if (Object.hasOwn(side, name) && !isSameSource(side[name]!, source)) {
         throw new UsageError(`two jobs of a union have side data named "${name}". Rename one.`);
       }
       side[name] = source;

@@ -196,7 +196,8 @@ function rejectsOf({ skipBadRecords, rejects, output }: RunOptions): Settings['r
 
 function plainParams(params: Params): Params {
   try {
-    return new ValueInspector().copy(params);
+    // Cloned as for a thread, where a Buffer arrives as a Uint8Array, so that nothing depends on `workers`.
+    return structuredClone(new ValueInspector().copy(params));
   } catch (error) {
     throw new UsageError(`params must be plain data, since they go to other threads: ${errorMessage(error)}`);
   }

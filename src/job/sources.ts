@@ -1,4 +1,5 @@
 import { fileURLToPath } from 'node:url';
+import { isDeepStrictEqual } from 'node:util';
 import { describe } from '../bytes/describe.ts';
 import { UsageError } from '../errors.ts';
 import {
@@ -8,6 +9,7 @@ import {
   type TextOptions,
   checkFormatOptions,
 } from '../input-split/formats.ts';
+import { isPlainObject } from './code/revive.ts';
 import type { Command, FilesSource, IterableSource } from './description.ts';
 
 declare const recordType: unique symbol;
@@ -39,7 +41,11 @@ export function pathList(paths: Paths, what: string): string[] {
   throw new UsageError(`${what} must be a path or a list of paths, not ${describe(paths)}.`);
 }
 
-function files<T>(name: FormatName, paths: Paths | undefined, options: CsvOptions): FileSource<T> {
+/** The paths may be left out. */
+type SourceArguments<Options> = [paths?: Paths, options?: Options] | [options: Options];
+
+function files<T>(name: FormatName, args: SourceArguments<CsvOptions>): FileSource<T> {
+  const [paths, options = {}] = (isPlainObject(args[0]) ? [undefined, ...args] : args) as [Paths?, CsvOptions?];
   const list = paths === undefined ? undefined : pathList(paths, `the first argument of ${name}()`);
   const known: readonly string[] = name === 'csv' ? CSV_OPTION_NAMES : ['encoding'];
   const unknown = Object.keys(options).find((option) => !known.includes(option));
@@ -48,18 +54,18 @@ function files<T>(name: FormatName, paths: Paths | undefined, options: CsvOption
 }
 
 /** Lines of text. With no paths, those of the run's input. */
-export function text(paths?: Paths, options: TextOptions = {}): FileSource<string> {
-  return files('text', paths, options);
+export function text(...args: SourceArguments<TextOptions>): FileSource<string> {
+  return files('text', args);
 }
 
 /** Rows as objects by header. Every field is a string. */
-export function csv<Row = Record<string, string>>(paths?: Paths, options: CsvOptions = {}): FileSource<Row> {
-  return files('csv', paths, options);
+export function csv<Row = Record<string, string>>(...args: SourceArguments<CsvOptions>): FileSource<Row> {
+  return files('csv', args);
 }
 
 /** A JSON value on each line. */
-export function jsonl<T = unknown>(paths?: Paths, options: TextOptions = {}): FileSource<T> {
-  return files('jsonl', paths, options);
+export function jsonl<T = unknown>(...args: SourceArguments<TextOptions>): FileSource<T> {
+  return files('jsonl', args);
 }
 
 /** A bash command line as a mapper, combiner or reducer. It reads and writes `key<TAB>value` lines. */
@@ -76,4 +82,8 @@ export function toSource(source: unknown): FilesSource | IterableSource {
     }
   }
   throw new UsageError(`${describe(source)} is not a source. Use text(path), csv(path), jsonl(path) or an iterable.`);
+}
+
+export function isSameSource(a: FilesSource | IterableSource, b: FilesSource | IterableSource): boolean {
+  return a.kind === 'iterable' && b.kind === 'iterable' ? a.items === b.items : isDeepStrictEqual(a, b);
 }

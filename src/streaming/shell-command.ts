@@ -25,12 +25,14 @@ function grepsIn(line: string): string[] {
  * that the line can see. A subshell inherits the DEBUG trap, and sets its own EXIT trap when that first fires.
  */
 function pipelineWatch(line: string, stagesFile: string): string {
-  const check = `'__mr_stages "\${PIPESTATUS[*]}" "$_"'`;
+  // It runs before every command, so it does nothing unless a pipeline has just ended or a subshell begun.
+  const check = `'case \${PIPESTATUS[1]+p}$BASH_SUBSHELL in $__mr_depth) ;; *) __mr_stages "\${PIPESTATUS[*]}" "$_"; esac'`;
   const record = `[[ $1 != *[1-9]*" "* ]] || echo "$1" >>${shellQuote(stagesFile)}`;
-  const enter = `[[ $__mr_depth == $BASH_SUBSHELL ]] || { __mr_depth=$BASH_SUBSHELL; trap ${check} EXIT; }`;
+  const enter = `[[ $__mr_depth == $BASH_SUBSHELL ]] || { __mr_depth=$BASH_SUBSHELL; trap "$__mr_check" EXIT; }`;
   // The functions of a script that it loads, such as conda's, are not the line's to answer for.
   const loadsCode = programsIn(line).some((program) => ['source', '.', 'eval'].includes(program));
-  return `__mr_depth=; __mr_stages() { ${record}; ${enter}; }; ${loadsCode ? '' : 'set -T; '}trap ${check} DEBUG RETURN; `;
+  const definitions = `__mr_depth=; __mr_check=${check}; __mr_stages() { ${record}; ${enter}; }`;
+  return `${definitions}; ${loadsCode ? '' : 'set -T; '}trap "$__mr_check" DEBUG RETURN; `;
 }
 
 /** What runs before the user's line, on the same line so that bash's messages count lines as the user does. */

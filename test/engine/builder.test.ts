@@ -29,6 +29,7 @@ describe('sources', () => {
     expect(await asObject(placed.from(text(file)))).toEqual(expected);
     expect(await asObject(placed.from(text(pathToFileURL(file))))).toEqual(expected);
     expect(await asObject(placed.from(text()), { ...HERE, input: file })).toEqual(expected);
+    expect(await asObject(placed.from(text({ encoding: 'latin1' })), { ...HERE, input: file })).toEqual(expected);
     await expect(placed.from(text(file)).collect({ input: file })).rejects.toThrow('the input would be ignored');
   });
 
@@ -44,6 +45,16 @@ describe('sources', () => {
     const summed = of(['k', 1], ['k', 2]).reduce(sum);
     const joined = job.union(of(['k', 'first']), summed, of('k\tline')).reduce(list);
     expect(await asObject(joined, IN_PIECES)).toEqual({ k: ['first', 3, 'line'] });
+  });
+
+  test('the jobs of a union may share side data, but not only its name', async () => {
+    const withMarks = (marks) =>
+      of('k')
+        .side({ marks })
+        .map((key, emit, { side }) => emit(key, side.marks[0]));
+    const marks = ['!'];
+    expect(await asObject(job.union(withMarks(marks), withMarks(marks)).reduce(list))).toEqual({ k: ['!', '!'] });
+    expect(() => job.union(withMarks(marks), withMarks(['?']))).toThrow('Rename one');
   });
 
   test("a mapper after a union gets each job's own records", async () => {
@@ -156,6 +167,16 @@ describe('running', () => {
       break;
     }
     expect(fs.readdirSync(tmp)).toEqual([]);
+  });
+
+  test('params are the same with and without threads', async () => {
+    const params = { bytes: Buffer.from('a'), ids: new Set([1n]) };
+    const echo = of('k').map((key, emit, context) =>
+      emit(key, [context.params.bytes.constructor.name, context.params.ids]),
+    );
+    for (const options of [HERE, IN_THREADS]) {
+      expect(await asObject(echo, { ...options, params })).toEqual({ k: ['Uint8Array', params.ids] });
+    }
   });
 
   test('events tell of phases, progress, tasks and the result', async () => {

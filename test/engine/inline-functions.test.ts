@@ -76,6 +76,15 @@ describe('under vitest', () => {
       '`this`',
     ],
     [escape.bind(null), 'bound or native'],
+    [
+      Object.assign(
+        function self(line, emit) {
+          emit(line, self.table);
+        },
+        { table: 1 },
+      ),
+      '`table`',
+    ],
   ])('what would not reach the threads is refused before any work, with the ways out (%#)', async (mapper, name) => {
     const events = [];
     const error = await of('a')

@@ -73,6 +73,7 @@ class Sender {
     const found = this.inspector.inspect(fn);
     if (!found) refuse(role, 'is a bound or native function');
     const { outerNames, ...source } = found;
+    if (Object.keys(fn).length > 0) refuse(role, `has the property \`${Object.keys(fn)[0]}\``);
     const names = outerNames.map((name) => `\`${name}\``).join(', ');
     if (outerNames.length > 0) refuse(role, `uses the outer variable${outerNames.length > 1 ? 's' : ''} ${names}`);
     return { mrFunction: 'source', ...source };
