@@ -46,7 +46,7 @@ function findOnPath(name: string, { cwd, searchPath }: Surroundings): string | u
 }
 
 /** Why a program cannot start, if that shows in its file. */
-function faultOf(program: string, surroundings: Surroundings): string | undefined {
+export function faultOf(program: string, surroundings: Surroundings): string | undefined {
   const file = findOnPath(program, surroundings);
   if (file === undefined) {
     return isFile(path.resolve(surroundings.cwd, program))

@@ -37,6 +37,24 @@ describe('shell', () => {
     expect(await runOne(body)).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });
   });
 
+  test('a script saved on Windows is named as that', async () => {
+    const box = await runOne(shell('<exec>run.sh</exec>'), { 'fs/app/lib/run.sh': '#!/bin/sh\r\ntrue\r\n' });
+    expect(box.stderr).toContain('run.sh has Windows (CRLF) line endings');
+  });
+
+  test('a resumed action has only the retries that were left', async () => {
+    const script = 'echo try >> "$W/log"; while [ "$(wc -l < "$W/log")" -eq 2 ]; do sleep 0.05; done; false';
+    const box = app({
+      'fs/app/workflow.xml': workflow([action('a', sh(script), 'end', 'fail', 'retry-max="2" retry-interval="0"')]),
+    });
+    const { child, done } = box.launch();
+    await box.logged('try', 'try');
+    child.kill('SIGKILL');
+    await done;
+    expect((await box.mr(['resume', '1'])).status).toBe(1);
+    expect(box.log()).toHaveLength(4);
+  });
+
   test('a retry says how long it will wait', async () => {
     const box = app({
       'fs/app/workflow.xml': workflow([action('a', sh('false'), 'end', 'fail', 'retry-max="${2 + 3}"')]),

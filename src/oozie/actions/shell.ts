@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { statOf } from '../../hadoop/fs/filesystem.ts';
+import { faultOf } from '../../streaming/diagnose.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
 import { child } from '../xml/document.ts';
 import { type ActionContext, ActionError, type ActionOutput, splitAssignment, textOf, textsOf } from './action.ts';
@@ -8,6 +9,7 @@ import { type Workspace, capturedOutput, exitMessage, inWorkspace, outputLimit }
 
 /** Oozie 5's code for a failed script, whatever its status. */
 const SCRIPT_FAILED = '1';
+const CANNOT_EXECUTE = 126;
 const NOT_FOUND = 127;
 
 function environment({ body }: ActionContext, { env, shims }: Workspace): NodeJS.ProcessEnv {
@@ -44,7 +46,11 @@ export function runShell(context: ActionContext): Promise<ActionOutput> {
         `cannot find ${name} on the PATH; to ship a script, add <file>${exec}</file>`,
       );
     }
-    if (result.status !== 0) throw new ActionError(SCRIPT_FAILED, exitMessage(name, result));
+    if (result.status !== 0) {
+      const fault =
+        result.status >= CANNOT_EXECUTE && faultOf(program, { cwd: workspace.directory, searchPath: env.PATH! });
+      throw new ActionError(SCRIPT_FAILED, fault || exitMessage(name, result));
+    }
     return child(body, 'capture-output') && capturedOutput(workspace, bytes, () => stdout);
   });
 }
