@@ -13,16 +13,17 @@ export interface ByteSource {
   close(): void | Promise<void>;
 }
 
-/** Reads synchronously: a task has its thread to itself. */
+/**
+ * Reads synchronously: a task has its thread to itself. The file is opened for each read, since a thread that is ended
+ * would leave it open for good.
+ */
 class PlainSource implements ByteSource {
   private readonly file: InputFile;
-  private readonly descriptor: number;
   private readonly onRead: (bytes: number) => void;
   private position: number;
 
   constructor(file: InputFile, position: number, onRead: (bytes: number) => void) {
     this.file = file;
-    this.descriptor = openUnchanged(file);
     this.position = position;
     this.onRead = onRead;
   }
@@ -30,11 +31,14 @@ class PlainSource implements ByteSource {
   read(into: Buffer): number {
     const wanted = Math.min(into.length, this.file.size - this.position);
     if (wanted <= 0) return 0;
+    const descriptor = openUnchanged(this.file);
     let length: number;
     try {
-      length = fs.readSync(this.descriptor, into, 0, wanted, this.position);
+      length = fs.readSync(descriptor, into, 0, wanted, this.position);
     } catch (error) {
       throw unreadable(this.file.name, error);
+    } finally {
+      fs.closeSync(descriptor);
     }
     if (length === 0) throw changedInput(this.file, 'shrank');
     this.position += length;
@@ -42,9 +46,7 @@ class PlainSource implements ByteSource {
     return length;
   }
 
-  close(): void {
-    fs.closeSync(this.descriptor);
-  }
+  close(): void {}
 }
 
 export async function* chunksOf(

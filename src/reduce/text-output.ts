@@ -1,8 +1,8 @@
 import type { Batch } from '../bytes/batch.ts';
-import { appendBytes } from '../bytes/files.ts';
 import type { Heap } from '../bytes/heap.ts';
 import { checkKey } from '../bytes/key-rules.ts';
 import { LineJoiner } from '../bytes/lines.ts';
+import { GrowingFile } from '../shuffle/growing-file.ts';
 import { exactNumber, pairText, toJson } from '../task/pair-text.ts';
 import type { ByteSink, PairSink } from '../task/streams.ts';
 
@@ -11,20 +11,20 @@ const CHUNK_CHARACTERS = 32 * 1024;
 
 /** Writes `key separator value LF`. */
 export class LineFileWriter implements ByteSink<void> {
-  private readonly path: string;
+  private readonly file: GrowingFile;
   private readonly joiner: LineJoiner;
 
   constructor(path: string, heap: Heap, separator: Uint8Array) {
-    this.path = path;
+    this.file = new GrowingFile(path);
     this.joiner = new LineJoiner(heap, separator, CHUNK_BYTES);
   }
 
   write(batch: Batch): void {
-    for (const chunk of this.joiner.chunks(batch)) appendBytes(this.path, chunk);
+    for (const chunk of this.joiner.chunks(batch)) this.file.append(chunk);
   }
 
   async close(): Promise<void> {
-    appendBytes(this.path, this.joiner.rest());
+    this.file.end(this.joiner.rest());
   }
 }
 
@@ -41,12 +41,12 @@ export const PAIR_FORMATS: Readonly<Record<'text' | 'jsonl', PairFormat>> = {
 };
 
 export class PairFileWriter implements PairSink<void> {
-  private readonly path: string;
+  private readonly file: GrowingFile;
   private readonly format: PairFormat;
   private text = '';
 
   constructor(path: string, format: PairFormat) {
-    this.path = path;
+    this.file = new GrowingFile(path);
     this.format = format;
   }
 
@@ -56,11 +56,11 @@ export class PairFileWriter implements PairSink<void> {
   }
 
   async close(): Promise<void> {
-    this.flush();
+    this.file.end(Buffer.from(this.text));
   }
 
   private flush(): void {
-    appendBytes(this.path, this.text);
+    this.file.append(Buffer.from(this.text));
     this.text = '';
   }
 }

@@ -1,8 +1,8 @@
 import { type Batch, KEY, KEY_LENGTH, TAG, VALUE_LENGTH } from '../bytes/batch.ts';
-import { appendBytes } from '../bytes/files.ts';
 import type { Heap, Region } from '../bytes/heap.ts';
 import type { TaskScope } from '../task/scope.ts';
 import { BLOCK_HEADER_BYTES, BlockSealer } from './block.ts';
+import { GrowingFile } from './growing-file.ts';
 import type { ShuffleLayout } from './layout.ts';
 import { type IndexEntry, MAX_INDEX_KEY_BYTES, type RunFile, type RunSample } from './run-file.ts';
 
@@ -15,7 +15,7 @@ export type WriterScope = Pick<TaskScope, 'heap' | 'memoryBytes' | 'compressRuns
 
 /** Writes one run. Entries must come by partition, which is their tag. */
 export class RunWriter {
-  private readonly path: string;
+  private readonly file: GrowingFile;
   private readonly heap: Heap;
   private readonly layout: ShuffleLayout;
   private readonly sealer: BlockSealer;
@@ -26,12 +26,11 @@ export class RunWriter {
   private readonly offsets = [0];
   private block: Region;
   private filled = 0;
-  private bytes = 0;
   private records = 0;
   private largestBlock = 0;
 
   constructor(path: string, layout: ShuffleLayout, { heap, memoryBytes, compressRuns }: WriterScope) {
-    this.path = path;
+    this.file = new GrowingFile(path);
     this.heap = heap;
     this.layout = layout;
     this.sealer = new BlockSealer(compressRuns);
@@ -58,8 +57,10 @@ export class RunWriter {
     this.endBlock();
     this.advanceTo(this.layout.partitions);
     this.heap.free(this.block);
-    this.append(Buffer.concat([Buffer.alloc(BLOCK_HEADER_BYTES), Buffer.from(JSON.stringify(this.index))]));
-    const { path, bytes, records, largestBlock, offsets, blocks } = this;
+    const indexBlock = Buffer.concat([Buffer.alloc(BLOCK_HEADER_BYTES), Buffer.from(JSON.stringify(this.index))]);
+    this.file.end(this.sealer.seal(indexBlock));
+    const { path, bytes } = this.file;
+    const { records, largestBlock, offsets, blocks } = this;
     const stride = Math.ceil(blocks.length / MAX_SAMPLES);
     // Runs of like data would all sample the same keys if each started at its first block.
     const samples = blocks.filter((_, index) => index % stride === bytes % stride);
@@ -74,25 +75,19 @@ export class RunWriter {
     this.advanceTo(batch.get(first, TAG));
     const key = batch.key(first).toString('latin1', 0, MAX_INDEX_KEY_BYTES);
     const groupLength = this.heap.kernels.groupLength(batch.get(first, KEY), keyLength, this.layout.flags);
-    this.index.push([key, this.bytes]);
-    this.blocks.push({ key: key.slice(0, groupLength), offset: this.bytes, recordsBefore: this.records });
+    this.index.push([key, this.file.bytes]);
+    this.blocks.push({ key: key.slice(0, groupLength), offset: this.file.bytes, recordsBefore: this.records });
     return room;
   }
 
   private advanceTo(partition: number): void {
-    while (this.offsets.length <= partition) this.offsets.push(this.bytes);
+    while (this.offsets.length <= partition) this.offsets.push(this.file.bytes);
   }
 
   private endBlock(): void {
     if (this.filled === 0) return;
-    this.append(this.block.bytes.subarray(0, BLOCK_HEADER_BYTES + this.filled));
+    this.file.append(this.sealer.seal(this.block.bytes.subarray(0, BLOCK_HEADER_BYTES + this.filled)));
     this.largestBlock = Math.max(this.largestBlock, this.filled);
     this.filled = 0;
-  }
-
-  private append(block: Buffer): void {
-    const sealed = this.sealer.seal(block);
-    appendBytes(this.path, sealed);
-    this.bytes += sealed.length;
   }
 }

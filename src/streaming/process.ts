@@ -22,6 +22,8 @@ exec 4>&2 2>/dev/null
 cat 3>&- 4>&- | `;
 const RUN = '"$@" 2>&4 3>&- 4>&-';
 const RUN_AND_COUNT_UNREAD = `{ ${RUN}; status=$?; read -rn1 _ && wc -c >"$dir/unread"; exit $status; }`;
+/** If `cat` is killed, the program sees an early end of its input and may well succeed. 141 is SIGPIPE. */
+const EXIT = '; set -- "${PIPESTATUS[@]}"; exit $(($2 == 0 && $1 > 128 && $1 != 141 ? $1 : $2))';
 
 export interface Program {
   readonly argv: readonly string[];
@@ -51,7 +53,7 @@ export class PipedProcess {
     this.pulse = pulse;
     this.child = spawn(
       'bash',
-      ['--norc', '-c', WRAPPER + (countsUnread ? RUN_AND_COUNT_UNREAD : RUN), 'mr', dir, ...argv],
+      ['--norc', '-c', WRAPPER + (countsUnread ? RUN_AND_COUNT_UNREAD : RUN) + EXIT, 'mr', dir, ...argv],
       {
         cwd,
         env,
