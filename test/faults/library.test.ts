@@ -1,0 +1,76 @@
+import { expect, test } from 'vitest';
+import { leftovers, processesOf, wordBox } from './support.ts';
+
+/** Runs the scenario twice, and reports what the second time added. The first may load what stays loaded. */
+const caller = (scenario: string) => `
+  import { execSync } from 'node:child_process';
+  import { getEventListeners } from 'node:events';
+  import fs from 'node:fs';
+  import { setTimeout as sleep } from 'node:timers/promises';
+  import { command, job, runJob } from 'mr-engine';
+  const { signal } = new AbortController();
+  const options = { input: 'in', workers: 2, signal };
+  const failure = (promise) => promise.then(() => 'succeeded', (error) => error.name === 'AbortError' ? 'aborted' : error.code);
+  async function abortWhenHanging(mishap, run) {
+    fs.writeFileSync('mishaps/' + mishap, '');
+    const controller = new AbortController();
+    const ended = failure(run(controller.signal));
+    while (!fs.existsSync('hanging')) await sleep(10);
+    fs.rmSync('hanging');
+    controller.abort();
+    return ended;
+  }
+  const state = () => ({
+    children: execSync('ps -A -o ppid=,args=').toString().split('\\n').filter((line) => parseInt(line) === process.pid && !line.includes('ps -A')),
+    descriptors: fs.readdirSync('/dev/fd').length,
+    listeners: [process, process.stdout].map((emitter) => emitter.eventNames().map((name) => [String(name), emitter.listenerCount(name)])),
+    abortListeners: getEventListeners(signal, 'abort').length,
+    scratch: fs.readdirSync(process.env.TMPDIR),
+  });
+  const scenario = async () => { ${scenario} };
+  await scenario();
+  const before = state();
+  const result = await scenario();
+  // A thread that was ended closes its descriptors a moment later.
+  for (let wait = 0; wait < 500 && state().descriptors > before.descriptors; wait++) await sleep(10);
+  fs.writeFileSync('report.json', JSON.stringify({ result, before, after: state() }));
+`;
+
+const BOTH = "job.map(command('./map.sh')).reduce((key, values) => [...values].length)";
+
+test.for([
+  ['a job that succeeds', `return failure(${BOTH}.collect(options));`, 'succeeded'],
+  ['a job module', "return failure(runJob('job.js', options));", 'succeeded'],
+  ['a job in the calling thread', `return failure(${BOTH}.collect({ ...options, workers: 0 }));`, 'succeeded'],
+  ['a command that fails', "return failure(job.map(command('exit 3')).collect(options));", 'MR_COMMAND_FAILED'],
+  ['a function that exits', 'return failure(job.map(() => process.exit(0)).collect(options));', 'MR_WORKER_LOST'],
+  [
+    'a function that times out',
+    'return failure(job.map(() => { for (;;); }).collect({ ...options, taskTimeout: 0.1, maxAttempts: 2 }));',
+    'MR_TIMEOUT',
+  ],
+  ['an aborted command', `return abortWhenHanging('map-silent', (signal) => ${BOTH}.collect({ ...options, signal }));`, 'aborted'],
+  ['an aborted function', "return abortWhenHanging('map-spins', (signal) => runJob('job.js', { ...options, signal }));", 'aborted'],
+  ['a stream that is left early', `for await (const _ of ${BOTH}.stream(options)) return 'left';`, 'left'],
+])('%s leaves its caller no child, descriptor, listener or file', async ([, scenario, result]) => {
+  const box = wordBox({ 'caller.mjs': caller(scenario!) });
+  const outcome = await box.sh('node caller.mjs');
+  expect([outcome.status, outcome.stderr]).toEqual([0, '']);
+  const { before, after, ...report } = JSON.parse(box.read('report.json'));
+  expect(report).toEqual({ result });
+  expect(after).toEqual({ ...before, descriptors: after.descriptors, children: [], abortListeners: 0, scratch: [] });
+  expect(after.descriptors).toBeLessThanOrEqual(before.descriptors);
+});
+
+test.for([
+  ['drops a stream', "await job.map((line, emit) => emit(line, 1)).stream({ input: 'in' }).next();"],
+  [
+    'exits during a job',
+    "await job.map(command('./map.sh')).run({ input: 'in', output: 'out', onEvent: ({ type }) => type === 'task' && process.exit() });",
+  ],
+])('a caller that %s ends, and leaves no scratch', async ([, code]) => {
+  const box = wordBox({ 'caller.mjs': `import { command, job } from 'mr-engine'; ${code}` });
+  expect(await box.sh('node caller.mjs')).toMatchObject({ status: 0, stderr: '' });
+  expect(leftovers(box)).toEqual([]);
+  await expect.poll(() => processesOf(box), { timeout: 60_000 }).toEqual([]);
+});
