@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { describe } from '../bytes/describe.ts';
@@ -128,6 +129,10 @@ const DEFAULT_RECORD_BYTES = 256 * MEBIBYTE;
 const MAX_RECORD_BYTES = 500 * MEBIBYTE;
 const MAX_REDUCERS = 100_000;
 const MAX_WORKERS = 1024;
+const PROCESS_LIMITS = '/proc/self/limits';
+const RESERVED_DESCRIPTORS = 48;
+/** A thread's event loop, a command's pipes and the files being read. */
+const DESCRIPTORS_PER_WORKER = 16;
 
 function refuse(name: string, wanted: string, value: unknown): never {
   throw new UsageError(`${optionName(name)} must be ${wanted}, not ${describe(value)}.`);
@@ -207,6 +212,14 @@ export function machineMemory(): number {
   return Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
 }
 
+/** One for each core, if `ulimit -n` allows. Node raises the soft limit, which on macOS leaves none worth checking. */
+function defaultWorkers(): number {
+  const cores = os.availableParallelism();
+  if (cores <= 4 || !fs.existsSync(PROCESS_LIMITS)) return cores;
+  const limit = /^Max open files +(\d+)/m.exec(fs.readFileSync(PROCESS_LIMITS, 'utf8'))?.[1] ?? Infinity;
+  return Math.max(1, Math.min(cores, Math.floor((Number(limit) - RESERVED_DESCRIPTORS) / DESCRIPTORS_PER_WORKER)));
+}
+
 export function resolveOptions(options: RunOptions): Settings {
   if (typeof options !== 'object' || options === null || Array.isArray(options)) {
     throw new UsageError(`a run takes options, such as { input: 'books' }, not ${describe(options)}.`);
@@ -220,7 +233,7 @@ export function resolveOptions(options: RunOptions): Settings {
   const unknown = Object.keys(options).find((name) => !Object.hasOwn(KNOWN_OPTIONS, name));
   if (unknown)
     throw new UsageError(`there is no option "${unknown}". There are ${Object.keys(KNOWN_OPTIONS).join(', ')}.`);
-  const workers = wholeNumber('workers', options.workers, 0, MAX_WORKERS) ?? os.availableParallelism();
+  const workers = wholeNumber('workers', options.workers, 0, MAX_WORKERS) ?? defaultWorkers();
   const slots = Math.max(1, workers);
   const memory = parseSize('memory', options.memory) ?? Math.min(slots * DEFAULT_TASK_MEMORY, machineMemory() / 4);
   return {

@@ -3,7 +3,7 @@ import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { describe } from '../bytes/describe.ts';
 import { Heap } from '../bytes/heap.ts';
-import { UsageError, errorCode } from '../errors.ts';
+import { UsageError } from '../errors.ts';
 import { decodeRecords, readRecordBatches } from '../shuffle/record-file.ts';
 import { partitionSlice } from '../shuffle/run-file.ts';
 import { refuseNestedRun } from './code/load-program.ts';
@@ -11,29 +11,7 @@ import type { Program } from './code/program.ts';
 import type { JobResult } from './events.ts';
 import type { CollectOptions, RunOptions } from './options.ts';
 import { Execution } from './running/execution.ts';
-import { readPiece } from './storage/assemble.ts';
-import type { Piece } from './tasks/protocol.ts';
-
-/** Stops quietly if the reader goes away, as `head` does. */
-async function writeToStdout(pieces: readonly Piece[], stdout: Writable, signal: AbortSignal): Promise<void> {
-  const ignore = (): void => {};
-  let onAbort = ignore;
-  const write = (chunk: Buffer): Promise<void> =>
-    new Promise((resolve, reject) => {
-      signal.throwIfAborted();
-      onAbort = () => reject(signal.reason);
-      stdout.write(chunk, (error) => (error ? reject(error) : resolve()));
-    });
-  signal.addEventListener('abort', () => onAbort());
-  // A failed write is also emitted as an error, a moment later.
-  stdout.once('error', ignore);
-  try {
-    for (const piece of pieces) await readPiece(piece, write);
-    stdout.off('error', ignore);
-  } catch (error) {
-    if (errorCode(error) !== 'EPIPE' && errorCode(error) !== 'ECONNRESET') throw error;
-  }
-}
+import { writeToStdout } from './storage/standard-output.ts';
 
 /** Without an `output`, the result goes to `stdout`. */
 export async function runProgram(program: Program, options: RunOptions, stdout?: Writable): Promise<JobResult> {

@@ -122,6 +122,10 @@ export class PipedProcess {
     const heard = await Promise.race([message, this.child.pid === undefined ? this.status : message]);
     this.pulse.throwIfCancelled();
     if (heard === word) return;
-    throw new MrError('MR_COMMAND_FAILED', `the pipes for a command could not be made in ${this.dir}. ${heard}`);
+    const advice = 'Check that disk, or choose another with --tmp-dir.';
+    throw new MrError(
+      'MR_COMMAND_FAILED',
+      `the pipes for a command could not be made in ${this.dir}. ${advice}\n${heard}`,
+    );
   }
 }

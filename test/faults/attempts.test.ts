@@ -10,15 +10,18 @@ test.for([
   ['commands', 'group'],
   ['commands', 'silent'],
   ...['throws', 'null', 'rejects', 'exits', 'late', 'silent', 'spins'].map((kind) => ['functions', kind]),
-] as [keyof typeof JOBS, string][])('%s: an attempt that %s is repeated, and counts for nothing', async ([job, kind]) => {
-  const box = wordBox(mishaps(`map-${kind}`, `reduce-${kind}`));
-  const timeout = /silent|spins/.test(kind) ? ['--task-timeout', '1', '--max-attempts', '20'] : [];
-  const outcome = await box.mr([...JOBS[job], ...OUT, ...timeout]);
-  expectSuccess(box, outcome);
-  expect(outcome.stderr).toMatch(/map-\d+: attempt 1 failed/);
-  expect(outcome.stderr).toMatch(/reduce-\d+: attempt 1 failed/);
-  expect([...leftovers(box), ...processesOf(box)]).toEqual([]);
-});
+] as [keyof typeof JOBS, string][])(
+  '%s: an attempt that %s is repeated, and counts for nothing',
+  async ([job, kind]) => {
+    const box = wordBox(mishaps(`map-${kind}`, `reduce-${kind}`));
+    const timeout = /silent|spins/.test(kind) ? ['--task-timeout', '1', '--max-attempts', '20'] : [];
+    const outcome = await box.mr([...JOBS[job], ...OUT, ...timeout]);
+    expectSuccess(box, outcome);
+    expect(outcome.stderr).toMatch(/map-\d+: attempt 1 failed/);
+    expect(outcome.stderr).toMatch(/reduce-\d+: attempt 1 failed/);
+    expect([...leftovers(box), ...processesOf(box)]).toEqual([]);
+  },
+);
 
 test.for([
   [[], 4],

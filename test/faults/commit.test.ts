@@ -1,8 +1,18 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import {
-  COMMIT, JOBS, OLD_OUTPUT, expectClearError, expectSuccess, hasFired, leftovers, runWithFault, startWithFault,
-  stateOfOutput, until, wordBox,
+  COMMIT,
+  JOBS,
+  OLD_OUTPUT,
+  expectClearError,
+  expectSuccess,
+  hasFired,
+  leftovers,
+  runWithFault,
+  startWithFault,
+  stateOfOutput,
+  until,
+  wordBox,
 } from './support.ts';
 
 const RUN = [...JOBS.commands, '--output', 'out'];
@@ -10,25 +20,31 @@ const REPLACE = [...RUN, '--overwrite'];
 /** The call that publishes the new output, once the old one has been moved aside. */
 const OLD_IS_ASIDE = { from: '^rename work/out ', at: 1 };
 
-test.for(['SIGKILL', 'EIO'] as const)('%s at each call of the commit leaves the old output or the new', async (action) => {
-  const states = [];
-  for (let at = 0; ; at++) {
-    const box = wordBox(OLD_OUTPUT);
-    const outcome = await runWithFault(box, REPLACE, { action, from: COMMIT, at });
-    if (!hasFired(box)) break;
-    const state = stateOfOutput(box);
-    states.push(state);
-    if (action === 'EIO') expect(state).toBe(outcome.status === 0 ? 'new' : 'old');
-    expectClearError(await box.mr(RUN), 'already exists');
-    expect(stateOfOutput(box)).toBe(state === 'new' ? 'new' : 'old');
-  }
-  expect([...new Set(states)]).toEqual(action === 'EIO' ? ['old', 'new'] : ['old', 'missing', 'new']);
-});
+test.for(['SIGKILL', 'EIO'] as const)(
+  '%s at each call of the commit leaves the old output or the new',
+  async (action) => {
+    const states = [];
+    for (let at = 0; ; at++) {
+      const box = wordBox(OLD_OUTPUT);
+      const outcome = await runWithFault(box, REPLACE, { action, from: COMMIT, at });
+      if (!hasFired(box)) break;
+      const state = stateOfOutput(box);
+      states.push(state);
+      if (action === 'EIO') expect(state).toBe(outcome.status === 0 ? 'new' : 'old');
+      expectClearError(await box.mr(RUN), 'already exists');
+      expect(stateOfOutput(box)).toBe(state === 'new' ? 'new' : 'old');
+    }
+    expect([...new Set(states)]).toEqual(action === 'EIO' ? ['old', 'new'] : ['old', 'missing', 'new']);
+  },
+);
 
 test('every part and the directory are synced before the output is published, and its parent after', async () => {
   const box = wordBox();
   expectSuccess(box, await runWithFault(box, [...RUN, '--reducers', '2'], { trace: true }), 2);
-  const calls = box.read('../trace').replaceAll(/work\/\.out\.[^/]+\//g, '').split('\n');
+  const calls = box
+    .read('../trace')
+    .replaceAll(/work\/\.out\.[^/]+\//g, '')
+    .split('\n');
   const order = calls.filter((call) => /^sync|_SUCCESS| work\/out$/.test(call)).map((call) => call.replace(/\d$/, 'N'));
   expect(order).toEqual([
     'sync output/part-0000N',
@@ -36,8 +52,8 @@ test('every part and the directory are synced before the output is published, an
     'writeFile output/_SUCCESS',
     'sync output',
     'rename output work/out',
+    'sync work',
   ]);
-  expect(calls[calls.indexOf('rename output work/out') + 1]).toBe('sync work');
 });
 
 test('an output that a killed job moved aside outlasts other jobs, and is put back even by one that fails', async () => {
@@ -46,7 +62,10 @@ test('an output that a killed job moved aside outlasts other jobs, and is put ba
   expect(stateOfOutput(box)).toBe('missing');
   expect((await box.mr([...JOBS.commands, '--output', 'other'])).status).toBe(0);
   expect(leftovers(box)).toEqual([expect.stringContaining('.mr-previous-')]);
-  expectClearError(await box.mr(['run', '--mapper', 'false', '--input', 'in', '--output', 'out', '--overwrite']), 'put back');
+  expectClearError(
+    await box.mr(['run', '--mapper', 'false', '--input', 'in', '--output', 'out', '--overwrite']),
+    'put back',
+  );
   expect([stateOfOutput(box), leftovers(box)]).toEqual(['old', []]);
 });
 
@@ -78,7 +97,7 @@ test.for([
   expect(box.exists('mishaps/map-exits')).toBe(true);
 });
 
-test("a file that is put into the output during the job stops it from being replaced", async () => {
+test('a file that is put into the output during the job stops it from being replaced', async () => {
   const box = wordBox(OLD_OUTPUT);
   const args = ['run', '--mapper', 'echo mine > out/notes', '--input', 'in', '--output', 'out', '--overwrite'];
   expectClearError(await box.mr(args), 'holds notes');
@@ -105,7 +124,10 @@ test('of four jobs that start together, one succeeds', async () => {
   const box = wordBox();
   const outcomes = await Promise.all([1, 2, 3, 4].map((parts) => box.mr([...RUN, '--reducers', String(parts)])));
   expect(outcomes.filter(({ status }) => status === 0)).toHaveLength(1);
-  expect([stateOfOutput(box, outcomes.findIndex(({ status }) => status === 0) + 1), leftovers(box)]).toEqual(['new', []]);
+  expect([stateOfOutput(box, outcomes.findIndex(({ status }) => status === 0) + 1), leftovers(box)]).toEqual([
+    'new',
+    [],
+  ]);
 });
 
 test.for([
@@ -118,7 +140,18 @@ test.for([
   for (const n of ['0', '2']) {
     const box = wordBox({ ...OLD_OUTPUT, once: '' });
     const mapper = `cat; if rm once 2>/dev/null; then ${change!.replaceAll('N', n)}; fi`;
-    const outcome = await box.mr(['run', '--mapper', mapper, '--input', 'in', '--output', 'out', '--overwrite', '--workers', '1']);
+    const outcome = await box.mr([
+      'run',
+      '--mapper',
+      mapper,
+      '--input',
+      'in',
+      '--output',
+      'out',
+      '--overwrite',
+      '--workers',
+      '1',
+    ]);
     expectClearError(outcome, new RegExp(`in/${n}.txt .*${message}`));
     expect([stateOfOutput(box), leftovers(box)]).toEqual(['old', []]);
   }
@@ -127,5 +160,8 @@ test.for([
 test('what is appended to an input during the job is not read', async () => {
   const box = wordBox();
   const mapper = './map.sh; echo more >> in/2.txt';
-  expectSuccess(box, await box.mr(['run', '--mapper', mapper, '--reducer', './sum.sh', '--input', 'in', '--output', 'out']));
+  expectSuccess(
+    box,
+    await box.mr(['run', '--mapper', mapper, '--reducer', './sum.sh', '--input', 'in', '--output', 'out']),
+  );
 });

@@ -49,8 +49,16 @@ test.for([
     'return failure(job.map(() => { for (;;); }).collect({ ...options, taskTimeout: 0.1, maxAttempts: 2 }));',
     'MR_TIMEOUT',
   ],
-  ['an aborted command', `return abortWhenHanging('map-silent', (signal) => ${BOTH}.collect({ ...options, signal }));`, 'aborted'],
-  ['an aborted function', "return abortWhenHanging('map-spins', (signal) => runJob('job.js', { ...options, signal }));", 'aborted'],
+  [
+    'an aborted command',
+    `return abortWhenHanging('map-silent', (signal) => ${BOTH}.collect({ ...options, signal }));`,
+    'aborted',
+  ],
+  [
+    'an aborted function',
+    "return abortWhenHanging('map-spins', (signal) => runJob('job.js', { ...options, signal }));",
+    'aborted',
+  ],
   ['a stream that is left early', `for await (const _ of ${BOTH}.stream(options)) return 'left';`, 'left'],
 ])('%s leaves its caller no child, descriptor, listener or file', async ([, scenario, result]) => {
   const box = wordBox({ 'caller.mjs': caller(scenario!) });

@@ -14,7 +14,7 @@ let isInside = false;
 function damageScratch() {
   const files = ['tmp', 'work']
     .flatMap((dir) => real.readdirSync(path.join(fault.root, dir), { recursive: true }).map((name) => `${dir}/${name}`))
-    .filter((name) => /mr-(job|resume)-[^/]+\/(journal|manifest|step[^/]+\/(?!command-|tmp\/|.*-stages).+)$/.test(name))
+    .filter((name) => /mr-(job|resume)-.*\/(journal|run-\d+|records|piece|merge-\w+\/\d+)$/.test(name))
     .map((name) => path.join(fault.root, name))
     .filter((file) => real.statSync(file).isFile() && real.statSync(file).size > 0)
     // A piece of the output has no checksum: see the limits in docs/guarantees.md.

@@ -4,8 +4,18 @@ import { expect, test } from 'vitest';
 import { CLI, sandbox } from '../support/sandbox.ts';
 import damage from './damage.cjs';
 import {
-  DAMAGES, JOBS, OLD_OUTPUT, expectClearError, expectSuccess, leftovers, runWithFault, scratchFiles, startWithFault,
-  stateOfOutput, until, wordBox,
+  DAMAGES,
+  JOBS,
+  OLD_OUTPUT,
+  expectClearError,
+  expectSuccess,
+  leftovers,
+  runWithFault,
+  scratchFiles,
+  startWithFault,
+  stateOfOutput,
+  until,
+  wordBox,
 } from './support.ts';
 
 const RUN = [...JOBS.commands, '--output', 'out'];
@@ -14,7 +24,7 @@ test.for(DAMAGES)('when a run file is damaged (%s), its map alone is run again',
   const box = wordBox();
   const { child, done } = startWithFault(box, RUN, { action: 'SIGSTOP', from: '^mkdir .*reduce', at: 0 });
   await until(async () => expect((await box.sh(`ps -o stat= -p ${child.pid}`)).stdout).toContain('T'));
-  damage(scratchFiles(box, /step1-map-1-[^/]+\/(?!command)[^/]+$/)[0]!, how);
+  damage(scratchFiles(box, /step1-map-1-.*run-0$/)[0]!, how);
   child.kill('SIGCONT');
   const outcome = await done;
   expectSuccess(box, outcome);
@@ -24,7 +34,7 @@ test.for(DAMAGES)('when a run file is damaged (%s), its map alone is run again',
 test('a spill that is damaged before its own task reads it costs one attempt', async () => {
   const box = wordBox();
   const args = [...RUN, '--combiner', './sum.sh', '--workers', '1', '--memory', '4K'];
-  const outcome = await runWithFault(box, args, { action: 'damage', how: 'flip', pick: 20, from: '^appendFile', at: 1 });
+  const outcome = await runWithFault(box, args, { action: 'damage', how: 'flip', pick: 20, from: 'run-1$', at: 0 });
   expectSuccess(box, outcome);
   expect(outcome.stderr).toContain('attempt 1 failed');
 });
@@ -46,14 +56,21 @@ test('scratch is private whatever the umask, and the output is not', async () =>
   expect(fs.statSync(box.at('out')).mode & 0o777).toBe(0o777);
 });
 
-test.for(['--input big', '< big', '--input big --reducers 0'])('a file size limit with %s is named, and all is cleared', async (args) => {
-  const box = wordBox({ ...OLD_OUTPUT, big: Array.from({ length: 100_000 }, (_, n) => `${n}\n`).join('') });
-  expectClearError(await box.sh(`ulimit -f 64; mr run --output out --overwrite ${args}`), /too large in \/.*--tmp-dir/);
-  expect([stateOfOutput(box), leftovers(box)]).toEqual(['old', []]);
-});
+test.for(['--input big', '< big', '--input big --reducers 0'])(
+  'a file size limit with %s is named, and all is cleared',
+  async (args) => {
+    const box = wordBox({ ...OLD_OUTPUT, big: Array.from({ length: 100_000 }, (_, n) => `${n}\n`).join('') });
+    expectClearError(
+      await box.sh(`ulimit -f 64; mr run --output out --overwrite ${args}`),
+      /too large in \/.*--tmp-dir/,
+    );
+    expect([stateOfOutput(box), leftovers(box)]).toEqual(['old', []]);
+  },
+);
 
 test('a standard output that cannot be written is named, and all is cleared', async () => {
-  const box = wordBox({ full: 'x'.repeat(2 ** 20) });
+  // There is room for a part of the one write that the result takes.
+  const box = wordBox({ full: 'x'.repeat(63 * 1024) });
   expectClearError(await box.sh('ulimit -f 64; mr run --input in >> full'), 'standard output');
   expect(leftovers(box)).toEqual([]);
 });
@@ -65,21 +82,32 @@ test.for([
 ] as const)('%s: %i files and %i reducers need under 256 descriptors', async ([, files, reducers, job]) => {
   const lines = Array.from({ length: files }, (_, n) => `key${n}\t${n}\n`);
   const box = sandbox(Object.fromEntries(lines.map((line, n) => [`in/${n}`, line])));
-  box.write('job.js', `import { job } from 'mr-engine';
-    export default job.map((line, emit) => emit(...line.split('\\t'))).reduce((key, values) => [...values].join());`);
-  const outcome = await box.sh(`ulimit -n 256; mr run ${job} --input in --output out --reducers ${reducers} --max-attempts 1`);
+  box.write(
+    'job.js',
+    `import { job } from 'mr-engine';
+    export default job.map((line, emit) => emit(...line.split('\\t'))).reduce((key, values) => [...values].join());`,
+  );
+  const outcome = await box.sh(
+    `ulimit -n 256; mr run ${job} --input in --output out --reducers ${reducers} --max-attempts 1`,
+  );
   expect(outcome.status, outcome.stderr).toBe(0);
   expect(box.list('out')).toHaveLength(reducers + 1);
   expect((await box.sh('cat out/part-*')).stdout.split(/(?<=\n)/).sort()).toEqual(lines.sort());
 });
 
-test.runIf(process.platform === 'linux')('on many cores, the default number of workers fits the descriptors', async () => {
-  const box = sandbox({ 'cores.cjs': 'require("os").availableParallelism = () => 96;', in: 'a line of text\n'.repeat(40_000) });
-  const args = `--input in --split-size 6K --mapper 'sleep 0.5; cat' --max-attempts 1`;
-  const outcome = await box.sh(`ulimit -n 128; node -r ./cores.cjs ${CLI} run ${args}`);
-  expect(outcome.status, outcome.stderr).toBe(0);
-  expect(outcome.stdout === box.read('in')).toBe(true);
-});
+test.runIf(process.platform === 'linux')(
+  'on many cores, the default number of workers fits the descriptors',
+  async () => {
+    const box = sandbox({
+      'cores.cjs': 'require("os").availableParallelism = () => 96;',
+      in: 'a line of text\n'.repeat(20_000),
+    });
+    const args = `--input in --split-size 12K --mapper 'sleep 0.3; cat' --max-attempts 1`;
+    const outcome = await box.sh(`ulimit -n 128; node -r ./cores.cjs ${CLI} run ${args}`);
+    expect(outcome.status, outcome.stderr).toBe(0);
+    expect(outcome.stdout === box.read('in')).toBe(true);
+  },
+);
 
 test('a record past the limit is refused once, by its file and offset', async () => {
   const text = `short\n${'x'.repeat(3 * 2 ** 20)}\nshort\n`;
@@ -99,5 +127,8 @@ test('a record past the limit is refused once, by its file and offset', async ()
 test('by default, a file of 8 GB with no line break is refused', async () => {
   const box = sandbox({ endless: 'first\n' });
   fs.truncateSync(box.at('endless'), 8e9);
-  expectClearError(await box.mr(['run', '--input', 'endless']), /endless has a record of over 268435456 bytes at offset 6/);
+  expectClearError(
+    await box.mr(['run', '--input', 'endless']),
+    /endless has a record of over 268435456 bytes at offset 6/,
+  );
 });

@@ -3,7 +3,17 @@ import { expect, test } from 'vitest';
 import { CLI, type Outcome } from '../support/sandbox.ts';
 import damage from './damage.cjs';
 import {
-  type Box, COMMIT, DAMAGES, JOBS, expectClearError, expectSuccess, leftovers, runWithFault, scratchFiles, until, wordBox,
+  type Box,
+  COMMIT,
+  DAMAGES,
+  JOBS,
+  expectClearError,
+  expectSuccess,
+  leftovers,
+  runWithFault,
+  scratchFiles,
+  until,
+  wordBox,
 } from './support.ts';
 
 const RESUME = ['--output', 'out', '--resume', '--workers', '2', '--split-size', '1K', '--max-attempts', '1'];
@@ -28,7 +38,20 @@ async function startHanging(box: Box, args: string[]) {
 test('a failed job goes on with the tasks that it had not finished', async () => {
   const box = wordBox({ 'broken-2.txt': '' });
   const mapper = 'name=${mapreduce_map_input_file##*/}; echo $name >> ran; [ ! -e broken-$name ] && ./map.sh';
-  const args = ['run', '--mapper', mapper, '--reducer', './sum.sh', '--input', 'in', '--output', 'out', '--resume', '--workers', '1'];
+  const args = [
+    'run',
+    '--mapper',
+    mapper,
+    '--reducer',
+    './sum.sh',
+    '--input',
+    'in',
+    '--output',
+    'out',
+    '--resume',
+    '--workers',
+    '1',
+  ];
   expectClearError(await box.mr(args), 'in/2.txt');
   fs.rmSync(box.at('broken-2.txt'));
   box.write('ran', '');
@@ -53,7 +76,8 @@ test.for([
   ['several pieces a part', FUNCTIONS],
 ] as const)('a job killed in its commit repeats no task, with %s', async ([, args]) => {
   const box = wordBox();
-  for (const at of [2, 3, 4]) expect((await runWithFault(box, [...args], { action: 'SIGKILL', from: COMMIT, at })).signal).toBe('SIGKILL');
+  for (const at of [2, 3, 4])
+    expect((await runWithFault(box, [...args], { action: 'SIGKILL', from: COMMIT, at })).signal).toBe('SIGKILL');
   const outcome = await box.mr([...args]);
   expectSuccess(box, outcome);
   expect([phasesOf(outcome), leftovers(box)]).toEqual([[], []]);
@@ -61,7 +85,10 @@ test.for([
 
 test('a job that was started without --resume is not resumed', async () => {
   const box = wordBox();
-  await failInReduce(box, COMMANDS.filter((arg) => arg !== '--resume'));
+  await failInReduce(
+    box,
+    COMMANDS.filter((arg) => arg !== '--resume'),
+  );
   expect(phasesOf(await box.mr(COMMANDS))).toEqual(['map', 'reduce']);
 });
 
@@ -89,7 +116,11 @@ test.for([
   const outcome = await box.sh(`${change}\nmr ${[...args, ...more].join(' ')}`);
   expect(outcome.stderr).toContain(`${name} changed: starting afresh`);
   expect(outcome.stderr).not.toContain('already done');
-  expect([outcome.status, phasesOf(outcome)[0], leftovers(box)]).toEqual([0, expect.stringMatching(/^(step 1\/2 )?map/), []]);
+  expect([outcome.status, phasesOf(outcome)[0], leftovers(box)]).toEqual([
+    0,
+    expect.stringMatching(/^(step 1\/2 )?map/),
+    [],
+  ]);
 });
 
 test('logs that the job writes, and variables that it does not name, are no change', async () => {
@@ -116,7 +147,10 @@ test.for(DAMAGES)('scratch that is damaged between two runs (%s) is made again',
 
 test('a side file that is lost between two runs is made again', async () => {
   const box = wordBox();
-  fs.appendFileSync(box.at('map.sh'), 'cd "${mapreduce_task_output_dir#file:}"; touch {a,b}$mapreduce_task_partition\n');
+  fs.appendFileSync(
+    box.at('map.sh'),
+    'cd "${mapreduce_task_output_dir#file:}"; touch {a,b}$mapreduce_task_partition\n',
+  );
   await failInReduce(box, COMMANDS);
   fs.rmSync(scratchFiles(box, /files\/a1$/)[0]!);
   expect((await box.mr(COMMANDS)).status).toBe(0);
