@@ -13,7 +13,9 @@ let isInside = false;
 
 function damageScratch() {
   const files = ['tmp', 'work']
-    .flatMap((dir) => real.readdirSync(path.join(fault.root, dir), { recursive: true }).map((name) => `${dir}/${name}`))
+    .flatMap((dir) =>
+      real.readdirSync(path.join(fault.root, dir), { recursive: true }).map((name) => path.join(dir, name)),
+    )
     .filter((name) => /mr-(job|resume)-.*\/(journal|run-\d+|records|piece|merge-\w+\/\d+)$/.test(name))
     .map((name) => path.join(fault.root, name))
     .filter((file) => real.statSync(file).isFile() && real.statSync(file).size > 0)

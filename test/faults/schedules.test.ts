@@ -23,7 +23,7 @@ import {
 const [first = 1, last = first] = (process.env.FAULT_SEEDS ?? '1-16').split('-').map(Number);
 const tally: Record<string, number> = {};
 const count = (name: string, by = 1) => (tally[name] = (tally[name] ?? 0) + by);
-afterAll(() => void (process.env.FAULT_SEEDS && console.log(JSON.stringify(tally))));
+if (process.env.FAULT_SEEDS) afterAll(() => console.log(JSON.stringify(tally)));
 
 function scheduleOf(seed: number) {
   let draws = 0;
