@@ -1,3 +1,5 @@
+import querystring from 'node:querystring';
+
 const MASK = '***';
 // A password may hold "@" and "/", so the match runs to the last "@" of the word. `host:8020/a@b` is a port, not one.
 const URL_PASSWORD = /(:\/\/[^\s:/@]{0,256}:)(?!\d+\/)[^\s"]{1,1024}@/g;
@@ -10,6 +12,16 @@ const secrets = new Set<string>();
 /** From now on, `redact` masks this text wherever it occurs. */
 export function keepSecret(secret: string): void {
   if (secret.length >= MIN_SECRET_LENGTH) secrets.add(secret);
+}
+
+/** If the text is a database URL, keeps its password secret, however oddly that is spelled. */
+export function keepPasswordsIn(text: string): void {
+  const inAuthority = /^\s*(?:jdbc:)?(?:postgres|postgresql|mysql|mariadb):\/\/[^:/]*:(.*)@/is.exec(text)?.[1];
+  for (const password of [inAuthority, /[?&]password=([^&]+)/.exec(text)?.[1]]) {
+    if (password === undefined) continue;
+    keepSecret(password);
+    keepSecret(querystring.unescape(password));
+  }
 }
 
 /** The text without passwords in URLs. Unlike `redact`, this does not depend on which secrets are known so far. */

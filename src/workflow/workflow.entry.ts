@@ -9,3 +9,7 @@ export type { Target, TargetOptions } from './targets/target.ts';
 export { type DateRange, addDays, addHours, datesBetween, hoursBetween, hoursOf } from './tasks/dates.ts';
 export { type Param, param } from './tasks/param.ts';
 export { type Outputs, type Task, type TaskContext, type TaskType, external, task, wrapper } from './tasks/task.ts';
+export { type Database, database } from './database/database.ts';
+export type { ExtractOptions } from './database/extract.ts';
+export { sql } from './database/sql.ts';
+export type { LoadOptions, SourceTable, TableOptions, TableTarget } from './database/table.ts';

@@ -37,6 +37,30 @@ export async function flushToDisk(file: string): Promise<void> {
   }
 }
 
+/** Streams a UTF-8 file's text, without a byte order mark. */
+export async function* decodedChunks(file: string): AsyncGenerator<string> {
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  try {
+    for await (const chunk of fs.createReadStream(file)) yield decoder.decode(chunk as Buffer, { stream: true });
+    yield decoder.decode();
+  } catch (error) {
+    if (errorCode(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
+    throw new MrError('MR_INPUT', `${shortUri(file)} is not UTF-8 text. Convert it, or read its bytes.`);
+  }
+}
+
+/** Unlike `readline`, this leaves a lone CR inside its line, as a job does. */
+export async function* linesOf(file: string): AsyncGenerator<string> {
+  let rest = '';
+  for await (const chunk of decodedChunks(file)) {
+    const lines = chunk.split('\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop()!;
+    for (const line of lines) yield line.endsWith('\r') ? line.slice(0, -1) : line;
+  }
+  if (rest !== '') yield rest;
+}
+
 /** A target on the local filesystem. It is written under a hidden name beside its own, then renamed. */
 export abstract class PathTarget implements Target {
   /** Absolute. */
@@ -75,27 +99,16 @@ export abstract class PathTarget implements Target {
     return this.path;
   }
 
-  /** The whole content, as UTF-8. */
+  /** The whole content, which must be UTF-8. */
   async text(): Promise<string> {
     let text = '';
-    for (const file of this.files()) text += new TextDecoder().decode(await fs.promises.readFile(file));
+    for (const file of this.files()) for await (const chunk of decodedChunks(file)) text += chunk;
     return text;
   }
 
   /** Streams the lines, without their endings. */
   async *lines(): AsyncGenerator<string> {
-    for (const file of this.files()) {
-      const decoder = new TextDecoder();
-      let rest = '';
-      for await (const chunk of fs.createReadStream(file)) {
-        const lines = decoder.decode(chunk as Buffer, { stream: true }).split('\n');
-        lines[0] = rest + lines[0];
-        rest = lines.pop()!;
-        for (const line of lines) yield line.endsWith('\r') ? line.slice(0, -1) : line;
-      }
-      rest += decoder.decode();
-      if (rest !== '') yield rest;
-    }
+    for (const file of this.files()) yield* linesOf(file);
   }
 
   /** Gives `write` a temporary path, which takes the target's place if `write` succeeds and has made it. */

@@ -1,6 +1,6 @@
 import { UsageError, errorMessage } from '../../errors.ts';
 import { suggest } from '../nearest.ts';
-import { keepSecret, redact } from '../secrets.ts';
+import { keepPasswordsIn, keepSecret, redact } from '../secrets.ts';
 import type { Target } from '../targets/target.ts';
 import type { TaskTools } from './tools.ts';
 import { type Duration, durationMs } from './duration.ts';
@@ -100,7 +100,7 @@ export function parseParam({ name: taskName, params }: Definition, name: string,
   if (!Object.hasOwn(params, name)) {
     throw new UsageError(`${taskName} has no parameter "${name}". ${suggest(name, Object.keys(params))}`);
   }
-  if (typeof value === 'string' && /passw(or)?d$/i.test(name)) keepSecret(value);
+  if (typeof value === 'string') (/passw(or)?d$/i.test(name) ? keepSecret : keepPasswordsIn)(value);
   try {
     return params[name]!.parse(value);
   } catch (error) {
