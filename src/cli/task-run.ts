@@ -7,6 +7,7 @@ import type { Task, TaskType } from '../workflow/tasks/task.ts';
 import { interruptible } from './interrupt.ts';
 import { printJson, wholeNumber } from './store-output.ts';
 import type { OptionTable, TaskFlags } from './task-flags.ts';
+import { JOB_OPTIONS, jobOptions } from './task-jobs.ts';
 
 export const CONFIG_OPTION: OptionTable = {
   config: { type: 'string', requiresArg: true, describe: 'A TOML or JSON file of parameters by task; or $MR_CONFIG' },
@@ -25,6 +26,7 @@ export const RUN_OPTIONS: OptionTable = {
   resource: { type: 'string', requiresArg: true, describe: 'NAME=N sets the total of a resource (default: 1)' },
   json: { type: 'boolean', describe: 'Print the result as JSON' },
   quiet: { type: 'boolean', describe: 'Print only errors' },
+  ...JOB_OPTIONS,
 };
 
 /** Of several files, the last is the strongest. */
@@ -74,6 +76,7 @@ export async function runTasks(tasks: readonly Task[], flags: TaskFlags, known: 
   const json = flags.isSet('json');
   const options: BuildOptions = {
     ...settingsOptions(flags),
+    ...jobOptions(flags),
     force: forceOf(flags, tasks),
     downstream: flags.isSet('downstream'),
     known,

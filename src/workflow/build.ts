@@ -1,7 +1,11 @@
 import os from 'node:os';
 import { MrError, UsageError, errorMessage } from '../errors.ts';
+import { type Size, parseSize } from '../job/options.ts';
 import { ActiveRun, type StopReason } from './execution/active-run.ts';
 import { addCounters } from './execution/execute-node.ts';
+import { Budget } from './processes/budget.ts';
+import type { JobOptions } from './processes/job-protocol.ts';
+import type { JobSettings } from './processes/job.ts';
 import { Admission } from './scheduler/admission.ts';
 import { type TaskNode } from './scheduler/node.ts';
 import { type ForceOptions, type Plan, plan } from './scheduler/plan.ts';
@@ -30,6 +34,12 @@ export interface BuildOptions extends ForceOptions {
   readonly workers?: number;
   /** The total of each resource. One that is not listed has a total of 1. */
   readonly resources?: Readonly<Record<string, number>>;
+  /** The cores that MapReduce jobs share. By default, all. */
+  readonly cores?: number;
+  /** The memory that their buffers share, such as `2G`. By default, a quarter of the machine's. */
+  readonly memory?: Size;
+  /** Run options for every job. A task's own options come first. */
+  readonly jobDefaults?: JobOptions;
   readonly signal?: AbortSignal;
   /** Prints no progress and no summary. */
   readonly quiet?: boolean;
@@ -81,6 +91,16 @@ function admissionOf(options: BuildOptions, settings: Settings): Admission {
   return new Admission(workers, new Map(totals as [string, number][]));
 }
 
+/** Runs in one process, such as a schedule's, share this unless they bring their own. */
+let machineBudget: Budget | undefined;
+
+function jobSettingsOf({ cores, memory, jobDefaults: defaults = {} }: BuildOptions): JobSettings {
+  if (cores === undefined && memory === undefined) return { defaults, budget: (machineBudget ??= new Budget()) };
+  if (cores !== undefined && !(Number.isInteger(cores) && cores >= 1))
+    throw new UsageError('cores must be a whole number, 1 or more.');
+  return { defaults, budget: new Budget({ cores, memory: parseSize('memory', memory) }) };
+}
+
 function describeRun(tasks: unknown, settings: Settings): NewRun {
   const roots = flatten(tasks, TASKS);
   const params = roots.map((root) => shownParams(root.definition, settings.paramsOf(root)));
@@ -104,6 +124,7 @@ function markStale(run: ActiveRun, { stale, graph }: Plan): void {
 async function carryOut(store: RunStore, tasks: unknown, options: BuildOptions): Promise<BuildResult> {
   const settings = settingsOf(options);
   const admission = admissionOf(options, settings);
+  const jobs = jobSettingsOf(options);
   const print = (text: string): unknown => options.quiet || process.stderr.write(`${text}\n`);
   const progress = new Progress(print);
   const startedAt = performance.now();
@@ -120,7 +141,7 @@ async function carryOut(store: RunStore, tasks: unknown, options: BuildOptions):
     planned = await plan(tasks, options, { settings, lineage: store.lineage, signal: run.signal });
 
     markStale(run, planned);
-    scheduler = new Scheduler(run, planned.graph, admission, progress);
+    scheduler = new Scheduler(run, planned.graph, admission, jobs, progress);
     await scheduler.complete(planned.added);
     for (const warning of settings.warnings()) run.log(`Warning: ${warning}`);
   } catch (error) {

@@ -32,8 +32,8 @@ function csvField(value: Value): string {
 
 function csvLine(row: readonly Value[]): string {
   // A row of nulls would pass for a blank line.
-const marker = row.every((value) => value === null) ? '\\N' : '';
-return `${marker}${row.map(csvField).join(',')}\n`;
+  const marker = row.every((value) => value === null) ? '\\N' : '';
+  return `${marker}${row.map(csvField).join(',')}\n`;
 }
 
 function jsonLine(names: readonly string[], row: readonly Value[]): string {

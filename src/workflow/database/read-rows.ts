@@ -146,7 +146,7 @@ async function* csvRows(file: string, expected: Expectation): AsyncGenerator<Row
     max_record_size: MAX_RECORD_LENGTH,
     info: true,
     // Unquoted, both are nulls, but only the first can make a row blank.
-cast: (value, { quoting }) => (quoting ? value : value === '' ? null : value === '\\N' ? undefined : value),
+    cast: (value, { quoting }) => (quoting ? value : value === '' ? null : value === '\\N' ? undefined : value),
   });
   const records = pipeline(decodedChunks(file), parser, () => {}) as AsyncIterable<{
     record: (Cell | undefined)[];
@@ -157,7 +157,12 @@ cast: (value, { quoting }) => (quoting ? value : value === '' ? null : value ===
     // A line of nothing but delimiters is how a spreadsheet saves an empty row.
     if (record.every((cell) => cell === null)) continue;
     if (header === undefined) header = record.map((cell) => cell ?? '');
-    else yield headed(`${name}, line ${info.lines}`, header, record.map((cell) => cell ?? null));
+    else
+      yield headed(
+        `${name}, line ${info.lines}`,
+        header,
+        record.map((cell) => cell ?? null),
+      );
   }
 }
 

@@ -2,6 +2,7 @@ import { AsyncResource } from 'node:async_hooks';
 import { MrError } from '../../errors.ts';
 import type { ActiveRun } from '../execution/active-run.ts';
 import { explain } from '../execution/execute-node.ts';
+import type { JobSettings } from '../processes/job.ts';
 import { redact } from '../secrets.ts';
 import { shownParams } from '../tasks/identity.ts';
 import { flatten } from '../tasks/shapes.ts';
@@ -42,6 +43,7 @@ function waitingPath(starts: readonly TaskNode[], goal: TaskNode): TaskNode[] | 
 /** Runs each task of a graph once all that it requires have settled. Each node and edge is handled once. */
 export class Scheduler implements Host {
   readonly run: ActiveRun;
+  readonly jobs: JobSettings;
   /** Every task that it has been given, each after those it requires. */
   readonly nodes: TaskNode[] = [];
   readonly #graph: Graph;
@@ -54,7 +56,8 @@ export class Scheduler implements Host {
   #discovering: Promise<unknown> = Promise.resolve();
   #finish: { resolve(): void; reject(error: unknown): void } | undefined;
 
-  constructor(run: ActiveRun, graph: Graph, admission: Admission, observer: Observer) {
+  constructor(run: ActiveRun, graph: Graph, admission: Admission, jobs: JobSettings, observer: Observer) {
+    this.jobs = jobs;
     this.run = run;
     this.#graph = graph;
     this.#admission = admission;

@@ -1,8 +1,10 @@
 import { format } from 'node:util';
 import { MrError, errorCode } from '../../errors.ts';
+import type { JobResult } from '../../job/events.ts';
 import type { ActiveRun } from '../execution/active-run.ts';
 import { type Attempt, type ExecutionPolicy, addCounters, executeNode } from '../execution/execute-node.ts';
 import { sleep } from '../execution/time.ts';
+import { type JobSettings, runJobTask } from '../processes/job.ts';
 import { runShell } from '../processes/shell.ts';
 import { shortUri } from '../targets/path-target.ts';
 import { type CurrentTask, currentTask } from '../tasks/current.ts';
@@ -10,6 +12,7 @@ import { durationMs } from '../tasks/duration.ts';
 import { digest } from '../tasks/identity.ts';
 import { mapShape } from '../tasks/shapes.ts';
 import type { TaskContext, Values } from '../tasks/task.ts';
+import type { JobTaskOptions, TaskJob } from '../tasks/tools.ts';
 import type { Lease } from './admission.ts';
 import { assess } from './completeness.ts';
 import { NODES, type TaskNode } from './node.ts';
@@ -25,6 +28,7 @@ export type Ending = Pick<TaskNode, 'state'> & Partial<Pick<TaskNode, 'reason' |
 /** What a running task needs of the scheduler. */
 export interface Host {
   readonly run: ActiveRun;
+  readonly jobs: JobSettings;
   need(node: TaskNode, tasks: unknown): Promise<unknown>;
   onStart(node: TaskNode): void;
 }
@@ -132,6 +136,14 @@ export class TaskRun {
     await this.#outputs.discard();
   }
 
+  async #runJob(job: TaskJob, options: JobTaskOptions, attempt: Attempt): Promise<JobResult> {
+    const node = this.#node;
+    const inputs = node.sources().flatMap((source) => source.targets);
+    const report = await runJobTask(job, options, { ...this.#host.jobs, attempt, inputs, outputs: node.targets });
+    this.#run.documents.put('report', report, node.id);
+    return report.result;
+  }
+
   async #attempt(attempt: Attempt): Promise<void> {
     const node = this.#node;
     node.attempted = true;
@@ -174,6 +186,7 @@ export class TaskRun {
         return awaitableLater(attempt.untimed(this.#lease.lentFor(outputs))) as Promise<never>;
       },
       sh: (script, ...values) => awaitableLater(runShell(script, values, node.targets, attempt)),
+      runJob: (job, options = {}) => awaitableLater(this.#runJob(job, options, attempt)),
     };
     try {
       await Promise.race([currentTask.run(current, () => node.definition.run!(context)), escaped]);

@@ -1,7 +1,20 @@
+import type { JobResult } from '../../job/events.ts';
+import type { AnyJob } from '../../job/job-types.ts';
+import type { JobOptions } from '../processes/job-protocol.ts';
 import type { Target } from '../targets/target.ts';
 import type { Shape } from './shapes.ts';
 
 export type ShellValue = Shape<Target | string | number>;
+
+/** A job module, or a job whose functions use no outer variable. */
+export type TaskJob = string | URL | AnyJob;
+
+export interface JobTaskOptions extends Omit<JobOptions, 'input' | 'output'> {
+  /** By default, every file and directory that the task requires. */
+  readonly input?: Shape<Target | string>;
+  /** By default, the task's own. */
+  readonly output?: Target | string;
+}
 
 /** The part of a task's context whose types do not depend on the task. */
 export interface TaskTools {
@@ -18,4 +31,6 @@ export interface TaskTools {
    * for a temporary path, which takes the output's place if the script succeeds.
    */
   readonly sh: (script: TemplateStringsArray, ...values: ShellValue[]) => Promise<void>;
+  /** Runs a MapReduce job in a child process, within the run's budget of cores and memory. */
+  readonly runJob: (job: TaskJob, options?: JobTaskOptions) => Promise<JobResult>;
 }

@@ -1,0 +1,23 @@
+// What `mr task` tells the MapReduce jobs that its tasks run. A flag that applies to all of them belongs here.
+import type { BuildOptions } from '../workflow/build.ts';
+import { wholeNumber } from './store-output.ts';
+import type { OptionTable, TaskFlags } from './task-flags.ts';
+
+const valued = { type: 'string', requiresArg: true, group: 'MapReduce jobs:' } as const;
+
+export const JOB_OPTIONS: OptionTable = {
+  cores: { ...valued, describe: 'The cores that jobs share (default: all)' },
+  memory: {
+    ...valued,
+    describe: "The memory that their buffers share, such as 2G (default: a quarter of the machine's)",
+  },
+  'tmp-dir': { ...valued, describe: 'Where they keep scratch files' },
+};
+
+export function jobOptions(flags: TaskFlags): Pick<BuildOptions, 'cores' | 'memory' | 'jobDefaults'> {
+  return {
+    cores: wholeNumber('cores', flags.last('cores'), 1),
+    memory: flags.last('memory'),
+    jobDefaults: { tmpDir: flags.last('tmp-dir') },
+  };
+}

@@ -1,0 +1,149 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import v8 from 'node:v8';
+import { MrError, errorMessage } from '../../errors.ts';
+import { descriptionOf } from '../../job/code/program.ts';
+import { sendFunctions } from '../../job/code/send-functions.ts';
+import { parseSize } from '../../job/options.ts';
+import { type Attempt, addCounters } from '../execution/execute-node.ts';
+import { runProcess } from '../execution/run-process.ts';
+import { FileTarget } from '../targets/file.ts';
+import { PathTarget } from '../targets/path-target.ts';
+import type { Target } from '../targets/target.ts';
+import { type Leaves, flatten } from '../tasks/shapes.ts';
+import type { JobTaskOptions, TaskJob } from '../tasks/tools.ts';
+import type { Budget, Share } from './budget.ts';
+import type { JobOptions, JobReply, JobReport, JobRequest } from './job-protocol.ts';
+import { describeExit } from './shell.ts';
+
+/** What all the jobs of a run have in common. */
+export interface JobSettings {
+  readonly budget: Budget;
+  readonly defaults: JobOptions;
+}
+
+export interface JobTask extends JobSettings {
+  readonly attempt: Attempt;
+  readonly inputs: readonly Target[];
+  readonly outputs: readonly Target[];
+}
+
+const PATHS: Leaves<PathTarget | string> = {
+  is: (value) => typeof value === 'string' || value instanceof PathTarget,
+  expected: 'a path, or a file or directory target',
+};
+
+function readsIterable(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return (value as { kind?: unknown }).kind === 'iterable' || Object.values(value).some(readsIterable);
+}
+
+async function programOf(job: TaskJob): Promise<JobRequest['program']> {
+  if (job instanceof URL || typeof job === 'string') {
+    return { module: String(job).startsWith('file:') ? fileURLToPath(job) : path.resolve(String(job)) };
+  }
+  const description = descriptionOf(job, 'the first argument of runJob');
+  if (readsIterable(description)) {
+    throw new MrError(
+      'MR_JOB',
+      "a task's job runs in another process, so it cannot read an iterable. Write it to a file first.",
+    );
+  }
+  return { code: await sendFunctions(description) };
+}
+
+async function runInChild(request: JobRequest, attempt: Attempt): Promise<JobReport> {
+  const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'mr-task-'));
+  try {
+    const file = path.join(directory, 'job');
+    try {
+      fs.writeFileSync(file, v8.serialize(request));
+    } catch (error) {
+      throw new MrError('MR_JOB', `the options of a task's job go to another process, but ${errorMessage(error)}`);
+    }
+    const exit = await runProcess(
+      [process.execPath, fileURLToPath(new URL('./job-process.js', import.meta.url)), file],
+      attempt,
+    );
+    if (exit.status !== 0 || !fs.existsSync(file)) {
+      const outOfMemory = exit.status === 134 && 'was aborted, most likely for lack of memory. Its log has the details';
+      throw new MrError('MR_JOB', `the job's process ${outOfMemory || describeExit(exit)}`);
+    }
+    const reply = v8.deserialize(fs.readFileSync(file)) as JobReply;
+    if ('error' in reply) throw new MrError(reply.error.code, reply.error.message);
+    return reply.report;
+  } finally {
+    fs.rmSync(directory, { recursive: true, force: true });
+  }
+}
+
+/** A job on another runner uses that one's cores and memory. Here it only waits, on one core. */
+function isElsewhere(options: JobOptions): boolean {
+  return 'runner' in options && options.runner !== undefined;
+}
+
+function wishOf(options: JobOptions): Partial<Share> {
+  if (isElsewhere(options)) return { cores: 1 };
+  const { workers, memory } = options;
+  if (workers !== undefined && !(Number.isInteger(workers) && workers >= 0))
+    throw new TypeError('workers must be a whole number');
+  return { cores: workers === 0 ? 1 : workers, memory: parseSize('memory', memory) };
+}
+
+async function runWithinBudget({ program, options }: JobRequest, { budget, attempt }: JobTask): Promise<JobReport> {
+  const share = await attempt.untimed(budget.take(wishOf(options), attempt.signal));
+  try {
+    if (isElsewhere(options)) return await runInChild({ program, options }, attempt);
+    attempt.log.line(`The job has ${share.cores} of the cores and ${Math.round(share.memory / 2 ** 20)} MiB.`);
+    const granted = { ...options, workers: options.workers === 0 ? 0 : share.cores, memory: share.memory };
+    return await runInChild({ program, options: granted }, attempt);
+  } finally {
+    budget.giveBack(share);
+  }
+}
+
+/** The job's one part becomes the file. */
+function intoFile(file: FileTarget, run: (directory: string) => Promise<JobReport>): Promise<JobReport> {
+  return file.stage(async (temporary) => {
+    const directory = `${temporary}.parts`;
+    try {
+      const report = await run(directory);
+      const { parts } = report.result;
+      if (parts.length !== 1)
+        throw new MrError('MR_JOB', `the job wrote ${parts.length} parts, so its output must be a directory()`);
+      fs.renameSync(parts[0]!, temporary);
+      return { ...report, result: { ...report.result, output: file.path, parts: [file.path] } };
+    } finally {
+      fs.rmSync(directory, { recursive: true, force: true });
+    }
+  });
+}
+
+export async function runJobTask(
+  job: TaskJob,
+  { input, output, ...rest }: JobTaskOptions,
+  task: JobTask,
+): Promise<JobReport> {
+  const outputs = output === undefined ? task.outputs.filter(PATHS.is) : [output];
+  if (outputs.length !== 1) {
+    throw new MrError(
+      'MR_JOB',
+      `the task has ${outputs.length} file or directory outputs, so runJob needs an "output" option`,
+    );
+  }
+  const inputs = flatten(input ?? task.inputs.filter(PATHS.is), PATHS).map(String);
+  const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined));
+  const options = { overwrite: true, ...task.defaults, ...given, input: inputs.length > 0 ? inputs : undefined };
+  const program = await programOf(job);
+  const run = (directory: string): Promise<JobReport> =>
+    runWithinBudget({ program, options: { ...options, output: directory } }, task);
+
+  const [destination] = flatten(outputs, PATHS);
+  const report = await (destination instanceof FileTarget ? intoFile(destination, run) : run(String(destination)));
+  for (const { group, name, value } of report.result.counterList) {
+    addCounters(task.attempt.counters, { [group || 'job']: { [name]: Number(value) } });
+  }
+  return report;
+}

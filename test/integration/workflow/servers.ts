@@ -1,0 +1,134 @@
+// Debian's PostgreSQL and MariaDB, each in a directory of its own and listening on loopback only.
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import os from 'node:os';
+import path from 'node:path';
+import mysql from 'mysql2/promise';
+import pg from 'pg';
+import { vi } from 'vitest';
+
+/** It needs escaping in a URL. */
+export const PASSWORD = 'Sesame/@#1';
+
+export interface TestServer {
+  /** The URL of a new, empty database. */
+  freshUrl(): Promise<string>;
+  /** Ends every connection but the one that asks. */
+  dropConnections(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+async function freePort() {
+  const probe = net.createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address() as net.AddressInfo;
+  await once(probe.close(), 'close');
+  return port;
+}
+
+/** Neither server will run as root, so under root each runs as its package's user. */
+function workplace(user: string) {
+  const cwd = fs.mkdtempSync(path.join(os.tmpdir(), `test-mr-${user}-`));
+  if (process.getuid!() !== 0) return { cwd };
+  const [uid, gid] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, user])));
+  fs.chownSync(cwd, uid, gid);
+  return { cwd, uid, gid };
+}
+
+async function serve(child: ChildProcess, directory: string, ping: () => Promise<unknown>, stopSignal: NodeJS.Signals) {
+  const exited = once(child, 'exit');
+  const stop = async () => {
+    child.kill(stopSignal);
+    await exited;
+    fs.rmSync(directory, { recursive: true, force: true });
+  };
+  await vi
+    .waitFor(ping, { timeout: 120_000, interval: 100 })
+    .catch((error) => stop().then(() => Promise.reject(error)));
+  return stop;
+}
+
+export async function startPostgres(): Promise<TestServer> {
+  const version = Math.max(...fs.readdirSync('/usr/lib/postgresql').map(Number));
+  const bin = `/usr/lib/postgresql/${version}/bin`;
+  const as = workplace('postgres');
+  const port = await freePort();
+  fs.writeFileSync(`${as.cwd}/password`, PASSWORD);
+  const init = [
+    '-D',
+    'data',
+    '-U',
+    'mr',
+    '--pwfile=password',
+    '--auth=scram-sha-256',
+    '--encoding=UTF8',
+    '--no-locale',
+    '--no-sync',
+  ];
+  execFileSync(`${bin}/initdb`, init, as);
+  // With defaults unlike the usual ones, which results must not depend on.
+  const settings = [
+    'listen_addresses=127.0.0.1',
+    'unix_socket_directories=',
+    'fsync=off',
+    'timezone=Asia/Tokyo',
+    'datestyle=German',
+  ];
+  const child = spawn(`${bin}/postgres`, ['-D', 'data', '-p', `${port}`, ...settings.flatMap((s) => ['-c', s])], {
+    ...as,
+    stdio: 'ignore',
+  });
+
+  const url = (name: string) => `postgres://mr:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${name}`;
+  async function execute(statement: string) {
+    const client = new pg.Client(url('postgres'));
+    await client.connect();
+    await client.query(statement).finally(() => client.end());
+  }
+  let count = 0;
+  return {
+    stop: await serve(child, as.cwd, () => execute('SELECT 1'), 'SIGINT'),
+    freshUrl: () => execute(`CREATE DATABASE test${++count}`).then(() => url(`test${count}`)),
+    dropConnections: () =>
+      execute(`SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname LIKE 'test%'`),
+  };
+}
+
+export async function startMariaDb(): Promise<TestServer> {
+  const as = workplace('mysql');
+  const port = await freePort();
+  const common = ['--no-defaults', `--datadir=${as.cwd}/data`, '--innodb-log-file-size=16M', '--skip-name-resolve'];
+  execFileSync('mariadb-install-db', [...common, '--skip-test-db'], { ...as, stdio: 'pipe' });
+  fs.writeFileSync(`${as.cwd}/init.sql`, `GRANT ALL ON *.* TO mr@'127.0.0.1' IDENTIFIED BY '${PASSWORD}';\n`);
+  // With the laxest defaults, which results must not depend on.
+  const settings = [
+    '--sql-mode=NO_BACKSLASH_ESCAPES',
+    '--default-time-zone=+09:00',
+    '--innodb-flush-log-at-trx-commit=0',
+  ];
+  const listening = [
+    '--bind-address=127.0.0.1',
+    `--port=${port}`,
+    `--socket=${as.cwd}/socket`,
+    `--init-file=${as.cwd}/init.sql`,
+  ];
+  const child = spawn('/usr/sbin/mariadbd', [...common, ...settings, ...listening], { ...as, stdio: 'ignore' });
+
+  const url = (name: string) => `mysql://mr:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${name}`;
+  async function execute(statement: string) {
+    const connection = await mysql.createConnection(url('mysql'));
+    return (await connection.query(statement).finally(() => connection.end()))[0] as { id: number }[];
+  }
+  let count = 0;
+  return {
+    stop: await serve(child, as.cwd, () => execute('SELECT 1'), 'SIGTERM'),
+    freshUrl: () => execute(`CREATE DATABASE test${++count} CHARACTER SET utf8mb4`).then(() => url(`test${count}`)),
+    async dropConnections() {
+      for (const { id } of await execute(`SELECT id FROM information_schema.processlist WHERE db LIKE 'test%'`)) {
+        await execute(`KILL ${id}`).catch(() => {});
+      }
+    },
+  };
+}

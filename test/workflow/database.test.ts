@@ -1,0 +1,52 @@
+import { inspect } from 'node:util';
+import { database, sql } from 'mr-engine/workflow';
+import { describe, expect, test } from 'vitest';
+import { databaseCases } from './database-cases.ts';
+import { workbench } from './support.ts';
+
+describe('SQLite', () => databaseCases('sqlite', (directory) => `sqlite:${directory}/test.db`));
+
+test('looking for a table makes no database', async () => {
+  const box = workbench();
+  const db = database(`sqlite:${box.at('absent.db')}`);
+  expect([await db.table('t').exists(), await db.source('t').exists()]).toEqual([false, false]);
+  await expect(db.extract({ table: 't', to: box.file('t.csv') })).rejects.toThrow('there is no such file');
+  expect(box.list()).toEqual([]);
+});
+
+test('a failed extract from a large table holds no lock, and text keeps its NULs', async () => {
+  const box = workbench();
+  const db = database(`sqlite:${box.at('test.db')}`);
+  await db.table('t', { create: 'v TEXT' }).load(Array.from({ length: 9000 }, () => ['a\0b']));
+  await expect(db.extract({ query: 'SELECT v, v FROM t', to: box.file('x') })).rejects.toThrow('two columns');
+  await db.execute('DELETE FROM t WHERE rowid > 1');
+  expect(await db.query('SELECT v FROM t')).toEqual([{ v: 'a\0b' }]);
+});
+
+test("a table's own rule to ignore conflicts does not lose rows", async () => {
+  const db = database(`sqlite:${workbench().at('test.db')}`);
+  await expect(db.table('t', { create: 'n INTEGER UNIQUE ON CONFLICT IGNORE' }).load([[1], [1]])).rejects.toThrow(
+    'row 2',
+  );
+});
+
+test('a database shows no password, and a URL that cannot be read is not quoted', () => {
+  const db = database('PostgreSQL://me:Sesame@DB.example/shop?sslmode=require');
+  expect(db.table('t', { replace: { day: '2018-08-27' } }).uri).toBe(
+    'postgres://db.example:5432/shop#t?day=2018-08-27',
+  );
+  expect(inspect([db, db.table('t')], { depth: 9 }) + JSON.stringify(db.table('t'))).not.toContain('Sesame');
+  for (const url of [
+    'postgres://me:Ses/ame@db/x',
+    'mysql://me:12#Sesame@db/x',
+    'mysql://me:12/Sesame@db/x',
+    'oracle://me:Sesame@db/x',
+  ]) {
+    expect(() => database(url)).toThrow(/^(?!.*ame@).*database URL/);
+  }
+});
+
+test('a value inside quotes is refused', () => {
+  expect(() => sql`SELECT 'it''s' WHERE a = '${'x'}'`).toThrow('value 1 of the statement is inside quotes');
+  expect(sql`SELECT 'it''s', "a'b" WHERE a = ${'x'}`.values).toEqual(['x']);
+});
