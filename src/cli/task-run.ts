@@ -9,6 +9,8 @@ import { printJson, wholeNumber } from './store-output.ts';
 import type { OptionTable, TaskFlags } from './task-flags.ts';
 import { JOB_OPTIONS, jobOptions } from './task-jobs.ts';
 
+const LINGER_MS = 500;
+
 export const CONFIG_OPTION: OptionTable = {
   config: { type: 'string', requiresArg: true, describe: 'A TOML or JSON file of parameters by task; or $MR_CONFIG' },
 };
@@ -51,6 +53,10 @@ function forceOf(flags: TaskFlags, tasks: readonly Task[]): BuildOptions['force'
   return values.flatMap((value) => (value === '' ? tasks[0]!.definition.name : value.split(',')));
 }
 
+function exitOnceFlushed(): void {
+process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+}
+
 /** The process belongs to the run, so a task's slip must neither end it unnoticed nor take the others along. */
 export async function guarded<T>(work: () => Promise<T>): Promise<T> {
   const onUncaught = (error: unknown): void => {
@@ -69,6 +75,8 @@ export async function guarded<T>(work: () => Promise<T>): Promise<T> {
     return await work();
   } finally {
     process.off('uncaughtException', onUncaught).off('exit', onExit);
+// Work that outlived its timeout, or a pool that a module left open, would keep the process alive.
+setTimeout(exitOnceFlushed, LINGER_MS).unref();
   }
 }
 

@@ -93,7 +93,7 @@ export class Graph {
     if (node === undefined) {
       // Two tasks look alike if they differ only in a password.
       const shown = label(definition.name, identity);
-      node = new TaskNode(definition, params, this.#labels.has(shown) ? `${shown}#${this.#nodes.size}` : shown);
+      node = new TaskNode(definition, params, id, this.#labels.has(shown) ? `${shown}#${this.#nodes.size}` : shown);
       this.#labels.add(node.label);
       this.#nodes.set(id, node);
     }

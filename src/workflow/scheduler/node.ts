@@ -7,7 +7,9 @@ import type { Needs } from './admission.ts';
 export class TaskNode {
   readonly definition: Definition;
   readonly params: Values;
-  /** Unique in the run, and what people see. */
+  /** Its name and significant parameters, exactly. Never stored, since it may hold a password. */
+readonly identity: string;
+/** Unique in the run, and what people see. */
   readonly label: string;
   /** What `output()` returned. For a wrapper, its input. */
   output: unknown;
@@ -39,7 +41,8 @@ export class TaskNode {
   /** Its id in the store. */
   id = 0;
 
-  constructor(definition: Definition, params: Values, label: string) {
+  constructor(definition: Definition, params: Values, identity: string, label: string) {
+this.identity = identity;
     this.definition = definition;
     this.params = params;
     this.label = label;

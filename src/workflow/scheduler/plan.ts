@@ -26,7 +26,7 @@ export interface Plan extends Discovery {
 }
 
 interface Forcing {
-  /** Reasons by label. */
+  /** Reasons by identity. */
   readonly forced: Map<string, string>;
   readonly stale: Set<string>;
   /** Tasks to run whether or not an incomplete one requires them. */
@@ -71,17 +71,18 @@ async function findForcing(tasks: unknown, options: ForceOptions, context: PlanC
 
   const whole = await survey(tasks, settings, signal);
   const chosen = chooseForced(whole, force);
-  for (const node of chosen) forcing.forced.set(node.label, 'forced');
+  for (const node of chosen) forcing.forced.set(node.identity, 'forced');
   if (force !== true) forcing.roots.push(...chosen.map((node) => new Task(node.definition, node.params)));
   if (!downstream) return forcing;
 
   for (const node of whole.added) {
-    if (forcing.forced.has(node.label) || !node.dependencies.some(({ label }) => forcing.forced.has(label))) continue;
-    forcing.forced.set(node.label, 'downstream of a forced task');
+    if (forcing.forced.has(node.identity) || !node.dependencies.some(({ identity }) => forcing.forced.has(identity))) continue;
+    forcing.forced.set(node.identity, 'downstream of a forced task');
   }
   // Lineage reaches what the graph does not: dynamic dependencies, and tasks that were asked for in other runs.
-  const outputs = whole.added.filter(({ label }) => forcing.forced.has(label)).flatMap((node) => node.targets);
-  const reached = new Set(outputs.map(({ uri }) => uri));
+  const outputs = whole.added.filter(({ identity }) => forcing.forced.has(identity)).flatMap((node) => node.targets);
+  const inGraph = new Set(outputs.map(({ uri }) => uri));
+const reached = new Set(inGraph);
   for (const uri of reached) {
     for (const made of lineage.madeFrom(uri)) {
       forcing.stale.add(made);
@@ -90,7 +91,7 @@ async function findForcing(tasks: unknown, options: ForceOptions, context: PlanC
   }
   for (const uri of forcing.stale) {
     const writer = lineage.target(uri)?.writer;
-    const task = writer && !forcing.forced.has(writer.key) ? revive(writer, known, settings) : undefined;
+    const task = writer && !inGraph.has(uri) ? revive(writer, known, settings) : undefined;
     if (task && (await writes(task, uri, settings))) forcing.roots.push(task);
   }
   return forcing;
@@ -115,7 +116,7 @@ export async function plan(tasks: unknown, options: ForceOptions, context: PlanC
     const { kind } = node.definition;
     if (kind === 'wrapper') return;
     const isStale = stale.size > 0 && node.targets.some(({ uri }) => stale.has(uri));
-    if (kind === 'task') node.forced = forced.get(node.label) ?? (isStale ? 'downstream of a forced task' : undefined);
+    if (kind === 'task') node.forced = forced.get(node.identity) ?? (isStale ? 'downstream of a forced task' : undefined);
     node.reason = node.forced;
     if (node.forced !== undefined) return;
     const verdict = await assess(node, context.lineage);

@@ -1,0 +1,23 @@
+// Tasks that each create an empty file, so that only the scheduler's own cost is measured.
+import { type FileTarget, type TaskType, file, param, task, wrapper } from 'mr-engine/workflow';
+
+const Touch = task({
+  name: 'Touch',
+  params: { index: param.int() },
+  output: (p) => file(`files/${p.index}`),
+  run: ({ output }) => output.write(''),
+});
+
+export const Wide = wrapper({
+  name: 'Wide',
+  params: { count: param.int() },
+  requires: (p) => Array.from({ length: p.count }, (_, index) => Touch({ index })),
+});
+
+export const Chain: TaskType<{ count: number }, FileTarget> = task({
+  name: 'Chain',
+  params: { count: param.int() },
+  requires: (p) => p.count > 1 && Chain({ count: p.count - 1 }),
+  output: (p) => file(`files/${p.count - 1}`),
+  run: ({ output }) => output.write(''),
+});
