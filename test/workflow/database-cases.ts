@@ -193,7 +193,7 @@ export function databaseCases(dialect: Dialect, freshUrl: (directory: string) =>
     test.each(['csv', 'jsonl'])('to %s, loaded again, keeps every value', async (format) => {
       const box = await setUp();
       const text = fc.oneof(
-        fc.constantFrom('', '\\N', 'C:\\new', 'null', `'";--`, '\r\n\t', '?', '\\'),
+        fc.constantFrom('', '\\N', 'C:\\new', 'null', `'";--`, '\r\n\t', '?', '\\', '=1+1', "'=1"),
         fc.string({ unit: 'grapheme' }),
       );
       const orNull = (arbitrary) => fc.option(arbitrary, { freq: 4 });

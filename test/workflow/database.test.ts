@@ -1,10 +1,20 @@
 import { inspect } from 'node:util';
-import { database, sql } from 'mr-engine/workflow';
+import { job } from 'mr-engine';
+import { database, directory, sql } from 'mr-engine/workflow';
 import { describe, expect, test } from 'vitest';
 import { databaseCases } from './database-cases.ts';
 import { workbench } from './support.ts';
 
 describe('SQLite', () => databaseCases('sqlite', (directory) => `sqlite:${directory}/test.db`));
+
+test.each(['text', 'csv', 'jsonl'] as const)("a job's %s output loads as it is", async (outputFormat) => {
+  const box = workbench();
+  const pairs = job.from(['=cmd', 'b,"c"']).map((word, emit) => emit([word, 2n ** 60n + 1n], { hitCount: word.length, tags: [1] }));
+  await pairs.run({ output: box.at('out'), outputFormat, workers: 0 });
+  const db = database(`sqlite:${box.at('test.db')}`);
+  await db.table('t', { create: 'word TEXT, id BIGINT, tags JSON, hit_count INTEGER' }).load(directory(box.at('out')));
+  expect((await db.query('SELECT * FROM t')).map(Object.values)).toEqual([['=cmd', 2n ** 60n + 1n, '[1]', 4], ['b,"c"', 2n ** 60n + 1n, '[1]', 5]]);
+});
 
 test('looking for a table makes no database', async () => {
   const box = workbench();

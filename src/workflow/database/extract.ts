@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { MrError } from '../../errors.ts';
+import { guardFormula } from '../../input-split/formula-guard.ts';
 import { DirectoryTarget } from '../targets/directory.ts';
 import { FileTarget } from '../targets/file.ts';
 import { currentTask } from '../tasks/current.ts';
@@ -26,7 +27,7 @@ export interface ExtractOptions {
 
 /** A null is an empty field, and an empty string is quoted. */
 function csvField(value: Value): string {
-  const text = value === null ? '' : String(value);
+  const text = value === null ? '' : guardFormula(String(value));
   return value === '' || value === '\\N' || /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 

@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream';
 import { inspect } from 'node:util';
 import { parse as parseCsv } from 'csv-parse';
 import { MrError, errorMessage } from '../../errors.ts';
+import { unguardFormula } from '../../input-split/formula-guard.ts';
 import { PathTarget, decodedChunks, linesOf, shortUri } from '../targets/path-target.ts';
 import { type Shape, flatten } from '../tasks/shapes.ts';
 import type { Cell } from './connection.ts';
@@ -33,6 +34,9 @@ const DELIMITERS = [',', ';', '\t', '|'];
 const MAX_RECORD_LENGTH = 64 * 2 ** 20;
 /** Marks a numeral that JSON.parse would round. No JSON from elsewhere starts a string so. */
 const EXACT = '\u0000mr-number:';
+const JOB_PART = /\/part-\d+$/;
+/** What a job's CSV header calls the fields that have no names of their own. */
+const JOB_FIELD = /^(key|value)\d*$/;
 const PATHS = { is: (value: unknown) => value instanceof PathTarget, expected: 'a file or directory target' };
 
 export function rowError(place: string, problem: string): MrError {
@@ -111,16 +115,22 @@ async function* lineRows(file: string, format: 'text' | 'jsonl', expected: Expec
     const fields = format === 'text' ? line.split('\t') : [];
     if (format === 'jsonl') yield jsonRow(place, line, expected);
     // A job writes no header, so in its parts a line that looks like one is data.
-    else if (isFirst && !/\/part-\d+$/.test(file) && fields.every((field) => expected.isColumn(field))) header = fields;
-    else yield header ? { ...headed(place, header, fields), untyped: true } : textRow(place, fields, expected);
+    else if (isFirst && !JOB_PART.test(file) && fields.every((field) => expected.isColumn(field))) header = fields;
+    else yield header ? { ...headed(place, header, fields, expected), untyped: true } : textRow(place, fields, expected);
     isFirst = false;
   }
 }
 
-function headed(place: string, header: readonly string[], cells: readonly Cell[]): Row {
+function headed(place: string, header: readonly string[], cells: readonly Cell[], expected: Expectation): Row {
   if (cells.length !== header.length)
     throw rowError(place, `it has ${cells.length} fields, and the header has ${header.length}`);
-  return { place, fields: [], named: header.map((name, index) => [name, cells[index]!]) };
+  const fields: Cell[] = [];
+const named: [string, Cell][] = [];
+for (const [index, name] of header.entries()) {
+if (!expected.isColumn(name) && JOB_FIELD.test(name)) fields.push(cells[index]!);
+else named.push([name, cells[index]!]);
+}
+return { place, fields, named };
 }
 
 /** The delimiter under which the first line names most columns. */
@@ -128,13 +138,19 @@ async function delimiterOf(file: string, expected: Expectation): Promise<string>
   for await (const line of linesOf(file)) {
     if (!/[^\s,;|]/.test(line)) continue;
     const known = DELIMITERS.map(
-      (d) => line.split(d).filter((name) => expected.isColumn(name.replaceAll('"', ''))).length,
+      (d) => line.split(d).filter((name) => JOB_FIELD.test(name) || expected.isColumn(name.replaceAll('"', ''))).length,
     );
     if (Math.max(...known) > 0) return DELIMITERS[known.indexOf(Math.max(...known))]!;
     const problem = `it starts with ${JSON.stringify(line.slice(0, 80))}, which names no column of the table`;
     throw rowError(shortUri(file), `${problem}. The first line must be the header; "rename" maps other names`);
   }
   return ',';
+}
+
+/** Unquoted, nothing and `\N` are both nulls. The second is undefined here, so that it cannot make a row blank. */
+function csvCell(text: string, isQuoted: boolean): Cell | undefined {
+if (!isQuoted && text === '') return null;
+return !isQuoted && text === '\\N' ? undefined : unguardFormula(text);
 }
 
 async function* csvRows(file: string, expected: Expectation): AsyncGenerator<Row> {
@@ -145,8 +161,8 @@ async function* csvRows(file: string, expected: Expectation): AsyncGenerator<Row
     relax_column_count: true,
     max_record_size: MAX_RECORD_LENGTH,
     info: true,
-    // Unquoted, both are nulls, but only the first can make a row blank.
-    cast: (value, { quoting }) => (quoting ? value : value === '' ? null : value === '\\N' ? undefined : value),
+    
+    cast: (value, { quoting }) => csvCell(value, quoting),
   });
   const records = pipeline(decodedChunks(file), parser, () => {}) as AsyncIterable<{
     record: (Cell | undefined)[];
@@ -156,18 +172,23 @@ async function* csvRows(file: string, expected: Expectation): AsyncGenerator<Row
   for await (const { record, info } of records) {
     // A line of nothing but delimiters is how a spreadsheet saves an empty row.
     if (record.every((cell) => cell === null)) continue;
-    if (header === undefined) header = record.map((cell) => cell ?? '');
-    else
-      yield headed(
-        `${name}, line ${info.lines}`,
-        header,
-        record.map((cell) => cell ?? null),
-      );
+    const cells = record.map((cell) => cell ?? null);
+if (header === undefined) header = cells.map((cell) => cell ?? '');
+else yield headed(`${name}, line ${info.lines}`, header, cells, expected);
   }
 }
 
 export function formatOf(file: string): RowFormat {
   return /\.csv$/i.test(file) ? 'csv' : /\.(jsonl|ndjson)$/i.test(file) ? 'jsonl' : 'text';
+}
+
+/** A job's parts have no extension, so their first line tells which of its formats it wrote. */
+async function formatOfPart(file: string): Promise<RowFormat> {
+for await (const line of linesOf(file)) {
+if (line.includes('\t')) break;
+return /^key1?(,|$)/.test(line) ? 'csv' : line.startsWith('{"key":') ? 'jsonl' : 'text';
+}
+return 'text';
 }
 
 async function* fileRows(file: string, format: RowFormat, expected: Expectation): AsyncGenerator<Row> {
@@ -193,7 +214,7 @@ export async function* readRows(
   if (!source) throw new TypeError('there is nothing to load: give it targets or an iterable of rows');
   if (isTargets(source)) {
     for (const file of flatten(source, PATHS).flatMap((target) => target.files())) {
-      yield* fileRows(file, format ?? formatOf(file), expected);
+      yield* fileRows(file, format ?? (JOB_PART.test(file) ? await formatOfPart(file) : formatOf(file)), expected);
     }
     return;
   }

@@ -81,7 +81,7 @@ async function runInChild(request: JobRequest, attempt: Attempt): Promise<JobRep
 
 /** A job on another runner uses that one's cores and memory. Here it only waits, on one core. */
 function isElsewhere(options: JobOptions): boolean {
-  return 'runner' in options && options.runner !== undefined;
+  return options.runner !== undefined;
 }
 
 function wishOf(options: JobOptions): Partial<Share> {

@@ -23,7 +23,8 @@ export function mapShape<Item>(shape: unknown, leaves: Leaves<Item>, replace: (i
   if (isPlainObject(shape)) {
     return Object.fromEntries(Object.entries(shape).map(([key, item]) => [key, mapShape(item, leaves, replace)]));
   }
-  throw new TypeError(`${inspect(shape, { depth: -1 })} is not ${leaves.expected}`);
+  const shown = typeof shape === 'function' ? `the function ${shape.name}` : inspect(shape, { depth: -1 });
+throw new TypeError(`${shown} is not ${leaves.expected}`);
 }
 
 export function flatten<Item>(shape: unknown, leaves: Leaves<Item>): Item[] {
