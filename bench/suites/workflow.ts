@@ -12,13 +12,16 @@ function touching(name: string, tasks: number, command: (count: string) => Comma
   const count = (scale: number): string => String(Math.ceil(tasks * scale));
   return {
     name,
-    command: ({ scale }) => shell('"$@"; cd files; find . -type f -empty | cut -c3- | sort -n', ...command(count(scale)).argv),
+    command: ({ scale }) =>
+      shell('"$@"; cd files; find . -type f -empty | cut -c3- | sort -n', ...command(count(scale)).argv),
     reference: ({ scale }) => shell('seq 0 $(($1 - 1))', count(scale)),
   };
 }
 
 function ours(name: string, shape: 'Wide' | 'Chain', tasks: number): Contender {
-  return touching(name, tasks, (count) => mr('task', 'run', source('jobs/touch-tasks.ts'), shape, '--count', count, '--quiet'));
+  return touching(name, tasks, (count) =>
+    mr('task', 'run', source('jobs/touch-tasks.ts'), shape, '--count', count, '--quiet'),
+  );
 }
 
 const luigi = touching('luigi', 1000, (count) => {

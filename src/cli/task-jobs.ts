@@ -9,7 +9,7 @@ export const JOB_OPTIONS: OptionTable = {
   cores: { ...valued, describe: 'The cores that jobs share (default: all)' },
   memory: {
     ...valued,
-    describe: "The memory that their buffers share, such as 2G (default: a quarter of the machine's)",
+    describe: 'What their buffers share, such as 2G (default: a quarter of the memory)',
   },
   'tmp-dir': { ...valued, describe: 'Where they keep scratch files' },
 };

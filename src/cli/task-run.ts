@@ -54,7 +54,7 @@ function forceOf(flags: TaskFlags, tasks: readonly Task[]): BuildOptions['force'
 }
 
 function exitOnceFlushed(): void {
-process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+  process.stdout.write('', () => process.stderr.write('', () => process.exit()));
 }
 
 /** The process belongs to the run, so a task's slip must neither end it unnoticed nor take the others along. */
@@ -75,8 +75,8 @@ export async function guarded<T>(work: () => Promise<T>): Promise<T> {
     return await work();
   } finally {
     process.off('uncaughtException', onUncaught).off('exit', onExit);
-// Work that outlived its timeout, or a pool that a module left open, would keep the process alive.
-setTimeout(exitOnceFlushed, LINGER_MS).unref();
+    // Work that outlived its timeout, or a pool that a module left open, would keep the process alive.
+    setTimeout(exitOnceFlushed, LINGER_MS).unref();
   }
 }
 

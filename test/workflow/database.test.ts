@@ -9,11 +9,16 @@ describe('SQLite', () => databaseCases('sqlite', (directory) => `sqlite:${direct
 
 test.each(['text', 'csv', 'jsonl'] as const)("a job's %s output loads as it is", async (outputFormat) => {
   const box = workbench();
-  const pairs = job.from(['=cmd', 'b,"c"']).map((word, emit) => emit([word, 2n ** 60n + 1n], { hitCount: word.length, tags: [1] }));
+  const pairs = job
+    .from(['=cmd', 'b,"c"'])
+    .map((word, emit) => emit([word, 2n ** 60n + 1n], { hitCount: word.length, tags: [1] }));
   await pairs.run({ output: box.at('out'), outputFormat, workers: 0 });
   const db = database(`sqlite:${box.at('test.db')}`);
   await db.table('t', { create: 'word TEXT, id BIGINT, tags JSON, hit_count INTEGER' }).load(directory(box.at('out')));
-  expect((await db.query('SELECT * FROM t')).map(Object.values)).toEqual([['=cmd', 2n ** 60n + 1n, '[1]', 4], ['b,"c"', 2n ** 60n + 1n, '[1]', 5]]);
+  expect((await db.query('SELECT * FROM t')).map(Object.values)).toEqual([
+    ['=cmd', 2n ** 60n + 1n, '[1]', 4],
+    ['b,"c"', 2n ** 60n + 1n, '[1]', 5],
+  ]);
 });
 
 test('looking for a table makes no database', async () => {

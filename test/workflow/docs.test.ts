@@ -47,19 +47,32 @@ test('the pages on workflows and the run store', async () => {
   expect(await follow(box, 'docs/run-store.md')).toMatch(/written by Report[^]*← logs\/2018-08-27.log/);
 
   fs.rmSync(box.at('reports/2018-08-28.txt'));
-  buildSync({ entryPoints: [box.at('main.ts')], outfile: box.at('main.js'), bundle: true, format: 'esm', packages: 'external' });
+  buildSync({
+    entryPoints: [box.at('main.ts')],
+    outfile: box.at('main.js'),
+    bundle: true,
+    format: 'esm',
+    packages: 'external',
+  });
   expect((await box.sh('node main.js')).stdout).toBe('c\t1\n\n');
 });
 
 test('the page on databases', async () => {
   const box = sandbox(modules('docs/databases.md'));
-  await database(`sqlite:${box.at('shop.db')}`).execute('CREATE TABLE orders (id INTEGER, amount TEXT)', `INSERT INTO orders VALUES (1, '2.50')`);
+  await database(`sqlite:${box.at('shop.db')}`).execute(
+    'CREATE TABLE orders (id INTEGER, amount TEXT)',
+    `INSERT INTO orders VALUES (1, '2.50')`,
+  );
   await follow(box, 'docs/databases.md');
-  expect(await database(`sqlite:${box.at('warehouse.db')}`).query('SELECT * FROM orders')).toEqual([{ id: 1, amount: 2.5, batch: '2018-08-27' }]);
+  expect(await database(`sqlite:${box.at('warehouse.db')}`).query('SELECT * FROM orders')).toEqual([
+    { id: 1, amount: 2.5, batch: '2018-08-27' },
+  ]);
 });
 
 test("the ETL example's page", async () => {
-  expect(await follow(sandbox(etl()), 'examples/etl/README.md')).toMatch(/Germany[^]*written by LoadSummary[^]*it has no amount/);
+  expect(await follow(sandbox(etl()), 'examples/etl/README.md')).toMatch(
+    /Germany[^]*written by LoadSummary[^]*it has no amount/,
+  );
 });
 
 test('a module finds its TypeScript neighbours, and mr-engine with nothing installed', async () => {
@@ -72,7 +85,10 @@ test('a module finds its TypeScript neighbours, and mr-engine with nothing insta
   });
   fs.rmSync(box.at('../node_modules'), { recursive: true });
   expect((await box.mr(['task', 'run', 'p.ts'])).stdout).toBe('1 lib\n');
-  expect(await box.mr(['task', 'run', 'broken.ts'])).toMatchObject({ status: 1, stderr: expect.stringContaining('broken.ts:2:7') });
+  expect(await box.mr(['task', 'run', 'broken.ts'])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('broken.ts:2:7'),
+  });
 });
 
 const TYPES = `
@@ -114,7 +130,15 @@ task({ name: 'Uncalled', requires: () => Dir, run() {} });
 `;
 
 test('the examples and docs type-check, and wrong workflows do not', async () => {
-  const compilerOptions = { strict: true, noEmit: true, module: 'nodenext', allowImportingTsExtensions: true, skipLibCheck: true, types: ['node'], typeRoots: [`${ROOT}/node_modules/@types`] };
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    module: 'nodenext',
+    allowImportingTsExtensions: true,
+    skipLibCheck: true,
+    types: ['node'],
+    typeRoots: [`${ROOT}/node_modules/@types`],
+  };
   const box = sandbox({
     ...Object.fromEntries(Object.entries(etl()).map(([name, code]) => [`etl/${name}`, code])),
     ...modules('docs/workflows.md'),

@@ -163,7 +163,7 @@ test('--help is generated from the parameters', async () => {
   const { status, stdout } = await box.run('Show --help');
   expect(status).toBe(0);
   expect(stdout).toMatch(
-    /Shows its parameters[^]*--input-file +TEXT +What to read +\(required\)[^]*--n +N +\(default: 3\)[^]*--mr-workers/,
+    /Shows its parameters[^]*--input-file +TEXT +What to read +\(required\)[^]*-n +N +\(default: 3\)[^]*--mr-workers/,
   );
   expect((await box.cli('task list p.ts')).stdout).toMatch(/^Outer\nShow +inputFile, n, .*Shows its parameters\n$/);
 });

@@ -206,8 +206,12 @@ test.each([
     `run: () => new Promise(() => setTimeout(() => { throw new Error('stray'); }))`,
     'Odd failed: stray',
   ],
-  ['outlives its timeout', `timeout: 1, run: () => new Promise((done) => setTimeout(done, 1e7))`, 'timed out after 1 ms'],
-['exits', 'run: () => process.exit(0)', 'Odd ended the process'],
+  [
+    'outlives its timeout',
+    `timeout: 1, run: () => new Promise((done) => setTimeout(done, 1e7))`,
+    'timed out after 1 ms',
+  ],
+  ['exits', 'run: () => process.exit(0)', 'Odd ended the process'],
   ['can never go on', 'run: () => new Promise(() => {})', 'awaits something that can never happen'],
 ])('a task that %s fails the run', async (_what, run, message) => {
   const outcome = await project(`export default task({ name: 'Odd', ${run} });`).run();

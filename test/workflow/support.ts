@@ -49,8 +49,7 @@ export function workbench(files: Record<string, string | Buffer> = {}) {
   }
 
   /** A task that notes its name, does `work`, and writes a file of that name. */
-  function step(name: string, { work = (_context): unknown => undefined, ...spec }: Record<string, any> = {}) {
-    // oxlint-disable-line no-explicit-any
+  function step(name: string, { work = (_context): unknown => undefined, ...spec } = {}) {
     return task({
       name,
       output: () => file(box.at(name)),

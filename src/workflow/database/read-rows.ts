@@ -116,7 +116,8 @@ async function* lineRows(file: string, format: 'text' | 'jsonl', expected: Expec
     if (format === 'jsonl') yield jsonRow(place, line, expected);
     // A job writes no header, so in its parts a line that looks like one is data.
     else if (isFirst && !JOB_PART.test(file) && fields.every((field) => expected.isColumn(field))) header = fields;
-    else yield header ? { ...headed(place, header, fields, expected), untyped: true } : textRow(place, fields, expected);
+    else
+      yield header ? { ...headed(place, header, fields, expected), untyped: true } : textRow(place, fields, expected);
     isFirst = false;
   }
 }
@@ -125,12 +126,12 @@ function headed(place: string, header: readonly string[], cells: readonly Cell[]
   if (cells.length !== header.length)
     throw rowError(place, `it has ${cells.length} fields, and the header has ${header.length}`);
   const fields: Cell[] = [];
-const named: [string, Cell][] = [];
-for (const [index, name] of header.entries()) {
-if (!expected.isColumn(name) && JOB_FIELD.test(name)) fields.push(cells[index]!);
-else named.push([name, cells[index]!]);
-}
-return { place, fields, named };
+  const named: [string, Cell][] = [];
+  for (const [index, name] of header.entries()) {
+    if (!expected.isColumn(name) && JOB_FIELD.test(name)) fields.push(cells[index]!);
+    else named.push([name, cells[index]!]);
+  }
+  return { place, fields, named };
 }
 
 /** The delimiter under which the first line names most columns. */
@@ -149,8 +150,8 @@ async function delimiterOf(file: string, expected: Expectation): Promise<string>
 
 /** Unquoted, nothing and `\N` are both nulls. The second is undefined here, so that it cannot make a row blank. */
 function csvCell(text: string, isQuoted: boolean): Cell | undefined {
-if (!isQuoted && text === '') return null;
-return !isQuoted && text === '\\N' ? undefined : unguardFormula(text);
+  if (!isQuoted && text === '') return null;
+  return !isQuoted && text === '\\N' ? undefined : unguardFormula(text);
 }
 
 async function* csvRows(file: string, expected: Expectation): AsyncGenerator<Row> {
@@ -161,7 +162,7 @@ async function* csvRows(file: string, expected: Expectation): AsyncGenerator<Row
     relax_column_count: true,
     max_record_size: MAX_RECORD_LENGTH,
     info: true,
-    
+
     cast: (value, { quoting }) => csvCell(value, quoting),
   });
   const records = pipeline(decodedChunks(file), parser, () => {}) as AsyncIterable<{
@@ -173,8 +174,8 @@ async function* csvRows(file: string, expected: Expectation): AsyncGenerator<Row
     // A line of nothing but delimiters is how a spreadsheet saves an empty row.
     if (record.every((cell) => cell === null)) continue;
     const cells = record.map((cell) => cell ?? null);
-if (header === undefined) header = cells.map((cell) => cell ?? '');
-else yield headed(`${name}, line ${info.lines}`, header, cells, expected);
+    if (header === undefined) header = cells.map((cell) => cell ?? '');
+    else yield headed(`${name}, line ${info.lines}`, header, cells, expected);
   }
 }
 
@@ -184,11 +185,11 @@ export function formatOf(file: string): RowFormat {
 
 /** A job's parts have no extension, so their first line tells which of its formats it wrote. */
 async function formatOfPart(file: string): Promise<RowFormat> {
-for await (const line of linesOf(file)) {
-if (line.includes('\t')) break;
-return /^key1?(,|$)/.test(line) ? 'csv' : line.startsWith('{"key":') ? 'jsonl' : 'text';
-}
-return 'text';
+  for await (const line of linesOf(file)) {
+    if (line.includes('\t')) break;
+    return /^key1?(,|$)/.test(line) ? 'csv' : line.startsWith('{"key":') ? 'jsonl' : 'text';
+  }
+  return 'text';
 }
 
 async function* fileRows(file: string, format: RowFormat, expected: Expectation): AsyncGenerator<Row> {

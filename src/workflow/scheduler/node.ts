@@ -8,8 +8,8 @@ export class TaskNode {
   readonly definition: Definition;
   readonly params: Values;
   /** Its name and significant parameters, exactly. Never stored, since it may hold a password. */
-readonly identity: string;
-/** Unique in the run, and what people see. */
+  readonly identity: string;
+  /** Unique in the run, and what people see. */
   readonly label: string;
   /** What `output()` returned. For a wrapper, its input. */
   output: unknown;
@@ -42,7 +42,7 @@ readonly identity: string;
   id = 0;
 
   constructor(definition: Definition, params: Values, identity: string, label: string) {
-this.identity = identity;
+    this.identity = identity;
     this.definition = definition;
     this.params = params;
     this.label = label;

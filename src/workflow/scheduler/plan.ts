@@ -76,13 +76,14 @@ async function findForcing(tasks: unknown, options: ForceOptions, context: PlanC
   if (!downstream) return forcing;
 
   for (const node of whole.added) {
-    if (forcing.forced.has(node.identity) || !node.dependencies.some(({ identity }) => forcing.forced.has(identity))) continue;
+    if (forcing.forced.has(node.identity) || !node.dependencies.some(({ identity }) => forcing.forced.has(identity)))
+      continue;
     forcing.forced.set(node.identity, 'downstream of a forced task');
   }
   // Lineage reaches what the graph does not: dynamic dependencies, and tasks that were asked for in other runs.
   const outputs = whole.added.filter(({ identity }) => forcing.forced.has(identity)).flatMap((node) => node.targets);
   const inGraph = new Set(outputs.map(({ uri }) => uri));
-const reached = new Set(inGraph);
+  const reached = new Set(inGraph);
   for (const uri of reached) {
     for (const made of lineage.madeFrom(uri)) {
       forcing.stale.add(made);
@@ -116,7 +117,8 @@ export async function plan(tasks: unknown, options: ForceOptions, context: PlanC
     const { kind } = node.definition;
     if (kind === 'wrapper') return;
     const isStale = stale.size > 0 && node.targets.some(({ uri }) => stale.has(uri));
-    if (kind === 'task') node.forced = forced.get(node.identity) ?? (isStale ? 'downstream of a forced task' : undefined);
+    if (kind === 'task')
+      node.forced = forced.get(node.identity) ?? (isStale ? 'downstream of a forced task' : undefined);
     node.reason = node.forced;
     if (node.forced !== undefined) return;
     const verdict = await assess(node, context.lineage);

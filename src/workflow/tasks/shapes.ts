@@ -24,7 +24,7 @@ export function mapShape<Item>(shape: unknown, leaves: Leaves<Item>, replace: (i
     return Object.fromEntries(Object.entries(shape).map(([key, item]) => [key, mapShape(item, leaves, replace)]));
   }
   const shown = typeof shape === 'function' ? `the function ${shape.name}` : inspect(shape, { depth: -1 });
-throw new TypeError(`${shown} is not ${leaves.expected}`);
+  throw new TypeError(`${shown} is not ${leaves.expected}`);
 }
 
 export function flatten<Item>(shape: unknown, leaves: Leaves<Item>): Item[] {
