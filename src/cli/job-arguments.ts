@@ -23,8 +23,9 @@ const JOB_OPTIONS = {
 const DATA_OPTIONS = {
   input: text('A file, directory or quoted glob; repeatable [default: stdin]'),
   output: text('A new directory for the part files [default: stdout]'),
-  format: text('How to read the input: text, csv, tsv or jsonl [default: text]'),
+  format: text('How to read the input: text, csv, tsv, jsonl or sequence [default: text]'),
   'output-format': text('text, csv or jsonl [default: text]'),
+  compress: text('Compress the output: gzip, bzip2, deflate or zstd'),
   encoding: text("The input's encoding [default: utf-8]"),
   'skip-bad-records': text('Set aside up to N records that are malformed or make a function throw, or "all"'),
   rejects: text('A new file for those records [default: _rejects.jsonl in the output]'),
@@ -38,6 +39,13 @@ const CSV_OPTIONS = {
   columns: text('NAME,NAME,… for files that have no header'),
   quotes: flag('With --no-quotes, " is a character like any other'),
   trim: flag('Drop spaces around fields [default: if one follows each delimiter]'),
+} as const;
+
+const RECORD_OPTIONS = {
+  'record-delimiter': text(String.raw`What ends a record in place of a line ending; \n, \t and \0 are understood`),
+  'record-begin': text('With --record-end: each span between the two marks is a record, as in <page>'),
+  'record-end': text('The mark that ends such a span'),
+  'lines-per-task': text('Give each map task N lines'),
 } as const;
 
 const RESOURCE_OPTIONS = {
@@ -65,10 +73,18 @@ export function withJobOptions(parser: Argv): Argv {
   // The package of types lacks this method.
   return (parser as Argv & { usageConfiguration(settings: object): Argv })
     .usageConfiguration({ 'hide-types': true })
-    .options({ ...JOB_OPTIONS, ...DATA_OPTIONS, ...CSV_OPTIONS, ...RESOURCE_OPTIONS, ...CLUSTER_OPTIONS })
+    .options({
+      ...JOB_OPTIONS,
+      ...DATA_OPTIONS,
+      ...CSV_OPTIONS,
+      ...RECORD_OPTIONS,
+      ...RESOURCE_OPTIONS,
+      ...CLUSTER_OPTIONS,
+    })
     .group(Object.keys(JOB_OPTIONS), 'The job:')
     .group(Object.keys(DATA_OPTIONS), 'Input and output:')
     .group(Object.keys(CSV_OPTIONS), 'Reading CSV:')
+    .group(Object.keys(RECORD_OPTIONS), 'Other records of text:')
     .group(Object.keys(RESOURCE_OPTIONS), 'Running it:')
     .group(Object.keys(CLUSTER_OPTIONS), 'On a cluster:');
 }
@@ -123,6 +139,8 @@ export function programOf(args: JobArguments): Program {
   return { module: path.resolve(module) };
 }
 
+const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', 0: '\0', '\\': '\\' };
+
 export function runOptionsOf(args: JobArguments): RunOptions {
   const inputs = all(args, 'input');
   return {
@@ -131,7 +149,12 @@ export function runOptionsOf(args: JobArguments): RunOptions {
     params: paramsOf(args),
     format: single(args, 'format') as FormatName | undefined,
     outputFormat: single(args, 'output-format') as FormatName | undefined,
+    compress: single(args, 'compress') as RunOptions['compress'],
     encoding: single(args, 'encoding'),
+    recordDelimiter: single(args, 'record-delimiter')?.replaceAll(/\\[nrt0\\]/g, (escape) => ESCAPES[escape[1]!]!),
+    recordBegin: single(args, 'record-begin'),
+    recordEnd: single(args, 'record-end'),
+    linesPerTask: count(args, 'lines-per-task'),
     delimiter: single(args, 'delimiter'),
     skipLines: count(args, 'skip-lines'),
     columns: single(args, 'columns')

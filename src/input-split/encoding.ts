@@ -39,6 +39,7 @@ export function checkStart(name: string, head: Buffer, encoding: string | undefi
   const refuse = (fault: string): never => {
     throw new MrError('MR_INPUT', `the input ${name} ${fault}.`);
   };
+  if (head.toString('latin1', 0, 4) === 'SEQ\x06') refuse('is a Hadoop sequence file. Read it with --format sequence');
   if (encoding === 'utf-8' || isUtf16(encoding)) return;
   const hex = head.toString('hex', 0, 32);
   if (/^(fffe0000|0000feff)/.test(hex)) refuse('is UTF-32, which mr cannot read. Convert it with iconv');

@@ -5,11 +5,14 @@ import { encodingName } from './encoding.ts';
 import { FileInput, type FormatReader } from './file-input.ts';
 import type { FileSplit, InputFile } from './input-file.ts';
 import { LineReader, type ReaderScope } from './line-reader.ts';
+import { type RecordOptions, isHadoopFormat } from './record-options.ts';
 import type { RecordParser } from './record-parser.ts';
 import type { Rejects } from './rejects.ts';
 
 export const FORMAT_NAMES = ['text', 'csv', 'jsonl'] as const;
 export type FormatName = (typeof FORMAT_NAMES)[number];
+
+export type InputFormatName = FormatName | 'sequence';
 
 export interface TextOptions {
   /** Such as `latin1`, `gbk` or `utf-16`. By default UTF-8. */
@@ -30,8 +33,8 @@ export interface CsvOptions extends TextOptions {
 }
 
 /** How files become records. Plain data. */
-export interface FileFormat extends CsvOptions {
-  readonly name: FormatName;
+export interface FileFormat extends CsvOptions, RecordOptions {
+  readonly name: InputFormatName;
   /** Of several CSV files, the one whose header the others' are compared with. */
   readonly firstFile?: InputFile;
 }
@@ -97,5 +100,6 @@ export async function openFiles(
   scope: ReaderScope,
   rejects?: Rejects,
 ): Promise<TaskInput> {
+  if (isHadoopFormat(format)) return (await import('./hadoop-formats.ts')).openHadoopFormat(splits, format, scope);
   return new FileInput(splits, await formatReader(format, scope), format.encoding, rejects);
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { type CodecName, codecOfName, isCodecName } from '../bytes/codecs.ts';
 import { describe } from '../bytes/describe.ts';
 import { ValueInspector } from '../bytes/value-rules.ts';
 import { UsageError, errorMessage } from '../errors.ts';
@@ -12,6 +13,7 @@ import {
   checkFormatOptions,
   optionName,
 } from '../input-split/formats.ts';
+import { type RecordOptions, checkRecordOptions } from '../input-split/record-options.ts';
 import type { Params } from '../task/operators.ts';
 import type { JobEvent } from './events.ts';
 import { type Paths, pathList, refuseUrl } from './sources.ts';
@@ -24,7 +26,7 @@ export interface RunnerChoice {
   readonly name: 'spark';
 }
 
-export interface CollectOptions extends CsvOptions {
+export interface CollectOptions extends CsvOptions, RecordOptions {
   /** What sources without a path of their own read. */
   readonly input?: Paths;
   /** Plain data, given to functions as `context.params`. */
@@ -43,7 +45,7 @@ export interface CollectOptions extends CsvOptions {
   /** Whether scratch files are compressed. By default they are when the input is large for the machine's memory. */
   readonly compressScratch?: boolean;
   /** `tsv` is CSV with tabs. */
-  readonly format?: FormatName | 'tsv';
+  readonly format?: FormatName | 'sequence' | 'tsv';
   /** Up to this many records that cannot be parsed, or on which a mapper function throws, are set aside. */
   readonly skipBadRecords?: number | 'all';
   /** A new file for those records. By default `_rejects.jsonl` in the output. */
@@ -59,6 +61,8 @@ export interface RunOptions extends CollectOptions {
   /** A directory that does not exist yet. */
   readonly output?: string;
   readonly outputFormat?: FormatName;
+  /** Compresses each part, or what goes to the standard output. */
+  readonly compress?: CodecName;
   /** Replaces an earlier job's output, once the new one is whole. */
   readonly overwrite?: boolean;
   /** Keeps finished tasks if the job is killed or fails, and uses those that an earlier run kept. */
@@ -82,6 +86,7 @@ export interface Settings {
   readonly compressScratch: boolean | undefined;
   readonly format: FileFormat;
   readonly outputFormat: FormatName;
+  readonly compress: CodecName | undefined;
   /** `file` is absolute. */
   readonly rejects: { readonly limit: number; readonly file?: string } | undefined;
   readonly maxAttempts: number;
@@ -116,6 +121,11 @@ const KNOWN_OPTIONS: Record<keyof RunOptions, true> = {
   onEvent: true,
   output: true,
   outputFormat: true,
+  compress: true,
+  recordDelimiter: true,
+  recordBegin: true,
+  recordEnd: true,
+  linesPerTask: true,
   overwrite: true,
   resume: true,
 };
@@ -164,6 +174,16 @@ function formatName(name: string, value: string = 'text'): FormatName {
   );
 }
 
+function codecName(value: string | undefined): CodecName | undefined {
+  if (value === undefined) return undefined;
+  const name = String(value).toLowerCase();
+  const codec = isCodecName(name) ? name : codecOfName(`part.${name}`);
+  if (codec === 'zstd' && !('createZstdCompress' in process.getBuiltinModule('node:zlib'))) {
+    refuse('compress', 'gzip, bzip2 or deflate before Node 22.15', value);
+  }
+  return codec ?? refuse('compress', 'gzip, bzip2, deflate or zstd', value);
+}
+
 function directory(name: string, value: unknown): string {
   refuseUrl(value);
   return typeof value === 'string' && value !== '' ? path.resolve(value) : refuse(name, 'a path', value);
@@ -180,9 +200,12 @@ export function defaultTmpDir({ runner, output }: RunOptions): string {
 }
 
 function inputFormat(options: RunOptions): FileFormat {
-  const isTsv = String(options.format).toLowerCase() === 'tsv';
-  const base = isTsv ? { name: 'csv' as const, delimiter: '\t' } : { name: formatName('format', options.format) };
-  return { ...base, ...checkFormatOptions(options) };
+  const given = String(options.format ?? 'text').toLowerCase();
+  const name =
+    ([...FORMAT_NAMES, 'sequence'] as const).find((known) => known === given.replace(/^tsv$/, 'csv')) ??
+    refuse('format', 'text, csv, tsv, jsonl or sequence', options.format);
+  const base = given === 'tsv' ? { name, delimiter: '\t' } : { name };
+  return { ...base, ...checkFormatOptions(options), ...checkRecordOptions(options, name) };
 }
 
 function rejectsOf({ skipBadRecords, rejects, output }: RunOptions): Settings['rejects'] {
@@ -251,6 +274,7 @@ export function resolveOptions(options: RunOptions): Settings {
     compressScratch: options.compressScratch,
     format: inputFormat(options),
     rejects: rejectsOf(options),
+    compress: codecName(options.compress),
     outputFormat: formatName('outputFormat', options.outputFormat),
     maxAttempts: wholeNumber('maxAttempts', options.maxAttempts, 1, 1000) ?? 4,
     taskTimeoutMs: parseTimeout(options.taskTimeout ?? '10m'),

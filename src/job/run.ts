@@ -21,7 +21,7 @@ export async function runProgram(program: Program, options: RunOptions, stdout?:
     const result = await execution.run('output');
     const { output } = execution.settings;
     if (output !== undefined) return execution.succeed(result, await execution.commit(result, output));
-    await writeToStdout(result.pieces, stdout ?? process.stdout, execution.signal);
+    await writeToStdout(result.pieces, stdout ?? process.stdout, execution.signal, execution.settings.compress);
     return execution.succeed(result, []);
   } finally {
     await execution.close();
@@ -30,7 +30,7 @@ export async function runProgram(program: Program, options: RunOptions, stdout?:
 
 async function* resultBatches(program: Program, options: CollectOptions): AsyncGenerator<unknown[]> {
   await refuseNestedRun();
-  const misplaced = ['output', 'outputFormat', 'overwrite'].find(
+  const misplaced = ['output', 'outputFormat', 'compress', 'overwrite'].find(
     (name) => (options as RunOptions | null)?.[name as 'output'] !== undefined,
   );
   if (misplaced)

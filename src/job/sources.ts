@@ -5,10 +5,11 @@ import { UsageError } from '../errors.ts';
 import {
   CSV_OPTION_NAMES,
   type CsvOptions,
-  type FormatName,
+  type InputFormatName,
   type TextOptions,
   checkFormatOptions,
 } from '../input-split/formats.ts';
+import { RECORD_OPTION_NAMES, type RecordOptions, checkRecordOptions } from '../input-split/record-options.ts';
 import { isPlainObject } from './code/revive.ts';
 import type { Command, FilesSource, IterableSource } from './description.ts';
 
@@ -44,17 +45,25 @@ export function pathList(paths: Paths, what: string): string[] {
 /** The paths may be left out. */
 type SourceArguments<Options> = [paths?: Paths, options?: Options] | [options: Options];
 
-function files<T>(name: FormatName, args: SourceArguments<CsvOptions>): FileSource<T> {
-  const [paths, options = {}] = (isPlainObject(args[0]) ? [undefined, ...args] : args) as [Paths?, CsvOptions?];
+function files<T>(name: InputFormatName, args: SourceArguments<CsvOptions & RecordOptions>): FileSource<T> {
+  const [paths, options = {}] = (isPlainObject(args[0]) ? [undefined, ...args] : args) as [
+    Paths?,
+    (CsvOptions & RecordOptions)?,
+  ];
   const list = paths === undefined ? undefined : pathList(paths, `the first argument of ${name}()`);
-  const known: readonly string[] = name === 'csv' ? CSV_OPTION_NAMES : ['encoding'];
+  const known: readonly string[] =
+    name === 'csv' ? CSV_OPTION_NAMES : ['encoding', ...(name === 'text' ? RECORD_OPTION_NAMES : [])];
   const unknown = Object.keys(options).find((option) => !known.includes(option));
   if (unknown) throw new UsageError(`${name}() has no option "${unknown}". It has ${known.join(', ')}.`);
-  return Object.freeze({ kind: 'files', paths: list, format: { ...checkFormatOptions(options), name } });
+  return Object.freeze({
+    kind: 'files',
+    paths: list,
+    format: { ...checkFormatOptions(options), ...checkRecordOptions(options, name), name },
+  });
 }
 
 /** Lines of text. With no paths, those of the run's input. */
-export function text(...args: SourceArguments<TextOptions>): FileSource<string> {
+export function text(...args: SourceArguments<TextOptions & RecordOptions>): FileSource<string> {
   return files('text', args);
 }
 
@@ -66,6 +75,11 @@ export function csv<Row = Record<string, string>>(...args: SourceArguments<CsvOp
 /** A JSON value on each line. */
 export function jsonl<T = unknown>(...args: SourceArguments<TextOptions>): FileSource<T> {
   return files('jsonl', args);
+}
+
+/** The `[key, value]` records of Hadoop sequence files. A long is a bigint only if a number could not hold it. */
+export function sequenceFile<Key = unknown, Value = unknown>(paths?: Paths): FileSource<[Key, Value]> {
+  return files('sequence', [paths]);
 }
 
 /** A bash command line as a mapper, combiner or reducer. It reads and writes `key<TAB>value` lines. */

@@ -136,7 +136,7 @@ describe('the terminal', () => {
     ['-input a', 'mr streaming'],
     ['--reducers two', 'whole number'],
     ['--memory lots', '256M'],
-    ['--format xml', 'text, csv or jsonl'],
+    ['--format xml', 'text, csv, tsv, jsonl or sequence'],
     ['job.ts --param a', 'NAME=VALUE'],
     ['--param a=1', 'for job modules'],
     ['job.ts --mapper cat', 'either'],

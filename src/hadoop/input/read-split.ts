@@ -4,9 +4,9 @@ import { BATCH_CAPACITY, type Batch, KEY, KEY_LENGTH, VALUE, VALUE_LENGTH } from
 import type { Heap } from '../../bytes/heap.ts';
 import { keySplitter } from '../../bytes/lines.ts';
 import { MrError } from '../../errors.ts';
-import { type FileSplit, checkUnchanged } from '../../input-split/input-file.ts';
+import { sequenceRecords } from '../../input-split/hadoop-formats.ts';
+import type { FileSplit } from '../../input-split/input-file.ts';
 import { LineReader, type ReaderScope } from '../../input-split/line-reader.ts';
-import { readSequenceFile, readSequenceHeader } from '../../bytes/writables/sequence-file.ts';
 import { addPair, valuesAsKeys } from '../operators/records.ts';
 import type { InputFormat } from '../options/settings.ts';
 import { type Cut, cutMarkedRecords, cutRecords } from '../../input-split/cut-records.ts';
@@ -73,21 +73,16 @@ function refuseLongLines(lines: Lines, split: FileSplit, maxBytes: number): void
 }
 
 async function* sequenceBatches(split: FileSplit, asText: boolean, scope: ReaderScope): AsyncGenerator<Batch> {
-  const { file, start, length } = split;
-  checkUnchanged(file);
-  const header = await readSequenceHeader(file.path);
   const builder = new BatchBuilder(scope.heap);
-  for await (const pairs of readSequenceFile(file.path, header, start, start + length)) {
+  for await (const { header, pairs } of sequenceRecords(split, scope)) {
     for (const [key, value] of pairs) {
       addPair(builder, asText ? header.key.show(key) : key, asText ? header.value.show(value) : value);
       if (!builder.isFull) continue;
       yield builder.batch;
       builder.clear();
     }
-    await scope.pulse.breathe();
   }
   if (builder.batch.count > 0) yield builder.batch;
-  scope.pulse.advance(length);
 }
 
 /** With `valueOnly`, each record's value stands as its key, and its value is empty. */

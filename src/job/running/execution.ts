@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { CODEC_EXTENSIONS, type CodecName } from '../../bytes/codecs.ts';
 import { explainSystemError } from '../../bytes/files.ts';
 import { checkUnchanged } from '../../input-split/input-file.ts';
 import { STDIN } from '../../input-split/list-inputs.ts';
@@ -33,9 +34,10 @@ function leavesOf(steps: readonly PlannedStep[]): LeafSource[] {
   return steps.flatMap(({ inputs }) => inputs.flatMap(({ source }) => (source.kind === 'step' ? [] : [source])));
 }
 
-function partsOf({ pieces, parts }: StepsResult, custom: CustomOutput | undefined): Part[] {
+function partsOf({ pieces, parts }: StepsResult, custom: CustomOutput | undefined, codec?: CodecName): Part[] {
   const all = Array.from({ length: parts }, (_, part) => ({
-    name: `part-${String(part).padStart(5, '0')}${custom?.extension ?? ''}`,
+    name: `part-${String(part).padStart(5, '0')}${codec ? CODEC_EXTENSIONS[codec] : (custom?.extension ?? '')}`,
+    codec,
     pieces: [] as StepsResult['pieces'][number][],
   }));
   for (const piece of pieces) all[piece.part]!.pieces.push(piece);
@@ -86,7 +88,7 @@ export class Execution {
   async commit(result: StepsResult, output: string): Promise<string[]> {
     const { stagingDir } = this.workspace!;
     const staged = path.join(stagingDir, 'output');
-    const parts = partsOf(result, this.customOutput);
+    const parts = partsOf(result, this.customOutput, this.settings.compress);
     const hasRejects = result.rejects.length > 0 && this.settings.rejects!.file === undefined;
     const rejects = hasRejects ? [{ name: REJECTS_NAME, pieces: result.rejects }] : [];
     try {

@@ -2,6 +2,7 @@ import { mergeShape } from '../../bytes/key-shape.ts';
 import { MrError } from '../../errors.ts';
 import type { FileSplit } from '../../input-split/input-file.ts';
 import { chooseSplitBytes, packedWeight, planSplits } from '../../input-split/plan-splits.ts';
+import { splitsOfLines } from '../../input-split/record-options.ts';
 import { type KeyShapes, emptyShapes } from '../../map/shuffle-keys.ts';
 import { chooseKeyRanges } from '../../shuffle/key-ranges.ts';
 import type { RecordEncoding, RecordSlice } from '../../shuffle/record-file.ts';
@@ -86,7 +87,9 @@ export function leafWork(source: ResolvedSource, splitBytes: number, pack: boole
     );
   }
   const { files, format } = source;
-  return planSplits(files, splitBytes, pack).map((splits) => splitsWork({ kind: 'files', splits, format }));
+  const lines = format.name === 'text' ? format.linesPerTask : undefined;
+  const tasks = lines ? splitsOfLines(files, lines) : planSplits(files, splitBytes, pack);
+  return tasks.map((splits) => splitsWork({ kind: 'files', splits, format }));
 }
 
 export function planMapTasks(planning: TaskPlanning, inputs: Inputs, earlier: readonly StepOutput[]): MapTask[] {

@@ -1,12 +1,14 @@
 // Pieces become parts. The copying is done by the system's threads, not by the calling one.
 import fs from 'node:fs';
 import path from 'node:path';
+import type { CodecName } from '../../bytes/codecs.ts';
 import { explainFullDisk, syncToDisk } from '../../bytes/files.ts';
 import { writeBehind } from '../../bytes/write-behind.ts';
 import { MrError, errorCode } from '../../errors.ts';
 import { DamagedRunError } from '../../shuffle/block.ts';
 import { inParallel } from '../running/in-parallel.ts';
 import type { Piece } from '../tasks/protocol.ts';
+import { compressedPieces, writeCompressedPart } from './compressed-part.ts';
 
 const COPY_BYTES = 2 ** 20;
 const PARALLEL_FILES = 8;
@@ -15,6 +17,7 @@ const PARALLEL_PIECES = 3;
 export interface Part {
   readonly name: string;
   readonly pieces: readonly Piece[];
+  readonly codec?: CodecName;
 }
 
 /** Gives `write` the piece in chunks, each valid until its promise settles. */
@@ -91,8 +94,10 @@ export async function assembleOutput(
 ): Promise<void> {
   try {
     fs.mkdirSync(dir);
-    await inParallel(parts, PARALLEL_FILES, ({ name, pieces }) =>
-      assemblePart(path.join(dir, name), pieces, keep, signal),
+    await inParallel(parts, PARALLEL_FILES, ({ name, pieces, codec }) =>
+      codec
+        ? writeCompressedPart(path.join(dir, name), compressedPieces(pieces, codec, signal))
+        : assemblePart(path.join(dir, name), pieces, keep, signal),
     );
     for (const from of sideFiles) await addSideFiles(from, dir);
     fs.writeFileSync(path.join(dir, '_SUCCESS'), '');

@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import type { Writable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { CodecName } from '../../bytes/codecs.ts';
 import { MrError, errorCode, errorMessage } from '../../errors.ts';
 import type { Piece } from '../tasks/protocol.ts';
 import { readPiece } from './assemble.ts';
+import { compressedPieces } from './compressed-part.ts';
 
 /** For a file, Node's stream takes a write that a full disk cut short for a whole one. */
 function fileBehind(stream: Writable): number | undefined {
@@ -14,7 +16,12 @@ function fileBehind(stream: Writable): number | undefined {
 }
 
 /** Stops quietly if the reader goes away, as `head` does. */
-export async function writeToStdout(pieces: readonly Piece[], stdout: Writable, signal: AbortSignal): Promise<void> {
+export async function writeToStdout(
+  pieces: readonly Piece[],
+  stdout: Writable,
+  signal: AbortSignal,
+  codec?: CodecName,
+): Promise<void> {
   const descriptor = fileBehind(stdout);
   const ignore = (): void => {};
   let onAbort = ignore;
@@ -28,7 +35,8 @@ export async function writeToStdout(pieces: readonly Piece[], stdout: Writable, 
   signal.addEventListener('abort', () => onAbort());
   stdout.once('error', ignore);
   try {
-    for (const piece of pieces) await readPiece(piece, write);
+    if (codec) for await (const chunk of compressedPieces(pieces, codec, signal)) await write(chunk);
+    else for (const piece of pieces) await readPiece(piece, write);
   } catch (cause) {
     signal.throwIfAborted();
     if (errorCode(cause) === 'EPIPE' || errorCode(cause) === 'ECONNRESET') return;
