@@ -143,9 +143,10 @@ const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', 0
 
 export function runOptionsOf(args: JobArguments): RunOptions {
   const inputs = all(args, 'input');
+  const output = single(args, 'output');
   return {
     input: inputs.length > 0 ? inputs : STDIN,
-    output: single(args, 'output'),
+    output: output === '-' || output === '/dev/stdout' ? undefined : output,
     params: paramsOf(args),
     format: single(args, 'format') as FormatName | undefined,
     outputFormat: single(args, 'output-format') as FormatName | undefined,

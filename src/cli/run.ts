@@ -1,5 +1,6 @@
 import { Console } from 'node:console';
 import { UsageError } from '../errors.ts';
+import type { JobEvent } from '../job/events.ts';
 import { runProgram } from '../job/run.ts';
 import { interruptible } from './interrupt.ts';
 import { programOf, runOptionsOf, withJobOptions } from './job-arguments.ts';
@@ -33,12 +34,18 @@ export async function run(words: string[]): Promise<number> {
   const options = runOptionsOf(args);
   const stdout = reserveStdout();
   const progress = openProgress(args.quiet === true);
+  // The run hears of a failed write itself. A reader that has gone, such as `head`, wants no summary.
+  let isShowing = true;
+  stdout.removeAllListeners('error').on('error', () => (isShowing = false));
+  const onEvent = (event: JobEvent): void => {
+    if (isShowing) progress.show(event);
+  };
   if (/^\d{1,4}$/.test(String(options.memory))) {
     progress.show({ type: 'warning', text: `--memory ${options.memory} is in bytes. For megabytes add an M` });
   }
   return interruptible(async (signal) => {
     try {
-      await runProgram(program, { ...options, signal, onEvent: (event) => progress.show(event) }, stdout);
+      await runProgram(program, { ...options, signal, onEvent }, stdout);
       return 0;
     } finally {
       progress.close();

@@ -6,6 +6,7 @@ import { MrError } from '../errors.ts';
 
 const CANNOT_EXECUTE = 126;
 const NOT_FOUND = 127;
+const SCRIPT_BYTES = 16 * 1024;
 const BAD_COMMAND_LINE = /^bash: -c: line \d+: (syntax error|unexpected EOF)/m;
 
 function isExecutable(file: string): boolean {
@@ -25,10 +26,10 @@ function isFile(file: string): boolean {
   }
 }
 
-function firstLine(file: string): string {
-  const head = Buffer.alloc(256);
+function startOf(file: string): string {
+  const head = Buffer.alloc(SCRIPT_BYTES);
   try {
-    return head.toString('utf8', 0, readAt(file, 0, head)).split('\n')[0]!;
+    return head.toString('utf8', 0, readAt(file, 0, head));
   } catch {
     return '';
   }
@@ -54,7 +55,7 @@ export function faultOf(program: string, surroundings: Surroundings): string | u
       : undefined;
   }
   if (!isExecutable(file)) return `${program} is not executable. Run: chmod +x ${program}`;
-  const line = firstLine(file);
+  const line = startOf(file).split('\n')[0]!;
   if (line.startsWith('\uFEFF#!')) return `${program} has a byte order mark before its #! line. Save it without one`;
   if (!line.startsWith('#!')) return undefined;
   if (line.endsWith('\r')) return `${program} has Windows (CRLF) line endings. Save it with LF, or run dos2unix on it`;
@@ -62,6 +63,11 @@ export function faultOf(program: string, surroundings: Surroundings): string | u
   const interpreter = (first.endsWith('/env') && args.find((word) => !/^-|=/.test(word))) || first;
   if (findOnPath(interpreter, surroundings) !== undefined) return undefined;
   return `${program} needs the interpreter ${interpreter}, which is missing. Install it, or change the #! line`;
+}
+
+function usesGrep({ subject, programs }: CommandFailure, surroundings: Surroundings): boolean {
+  const scripts = programs.map((program) => startOf(findOnPath(program, surroundings) ?? ''));
+  return [subject, ...scripts.filter((text) => text.startsWith('#!'))].some((text) => /grep\b/.test(text));
 }
 
 function endingOf(status: number): string {
@@ -79,16 +85,17 @@ export interface CommandFailure {
 }
 
 /** A command that cannot start gets the code MR_COMMAND_UNUSABLE, and is not tried again. */
-export function commandError(
-  { subject, status, stderrTail, programs }: CommandFailure,
-  surroundings: Surroundings,
-): MrError {
+export function commandError(failure: CommandFailure, surroundings: Surroundings): MrError {
+  const { subject, status, stderrTail, programs } = failure;
   const neverStarted = status === CANNOT_EXECUTE || status === NOT_FOUND;
   const faults = programs.map((program) => faultOf(program, surroundings));
   const fault = faults.find((found) => found !== undefined && (neverStarted || !found.includes('PATH')));
   const lines = [`${subject} ${endingOf(status)}.`];
   if (fault) lines.push(`${fault}.`);
   else if (status === NOT_FOUND) lines.push('A program was not found. Check its name and the PATH.');
+  else if (status === 1 && stderrTail === '' && usesGrep(failure, surroundings)) {
+    lines.push('grep ends so when it finds nothing. If that is the cause, write: grep … || [ $? = 1 ]');
+  }
   if (stderrTail !== '') lines.push('The end of its stderr:', stderrTail.replace(/^/gm, '  | '));
   const isUnusable = fault !== undefined || neverStarted || BAD_COMMAND_LINE.test(stderrTail);
   return new MrError(isUnusable ? 'MR_COMMAND_UNUSABLE' : 'MR_COMMAND_FAILED', lines.join('\n'));

@@ -15,9 +15,9 @@ const INTO_HEAD = /\|\s*head\b/;
 const BROKEN_PIPE = /Broken pipe|EPIPE/;
 const GREP = /(?<![^\s|;&({`])(?:[\w./-]*\/)?(?:(?:[efgz]|bz|xz|zstd|z[ef])?grep|rg)(?![^\s|;&)`])/g;
 
-/** A line that reads `$?` itself gets grep's real status. */
+/** A line that reads `$?` gets grep's real status, as does one that `set -e` would quietly cut short there. */
 function grepsIn(line: string): string[] {
-  return /\$\?|PIPESTATUS/.test(line) ? [] : [...new Set(line.match(GREP))];
+  return /\$\?|PIPESTATUS|\bset\s+-[a-z]*e|errexit/.test(line) ? [] : [...new Set(line.match(GREP))];
 }
 
 /**

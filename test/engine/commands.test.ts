@@ -1,4 +1,5 @@
 // `mr run` with shell commands.
+import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
 
@@ -12,6 +13,7 @@ const mapWith = (mapper, input = INPUT, files = {}) => run(['-q', '--mapper', ma
 describe('lines', () => {
   test.each([
     [[], SORTED],
+    [['--input', '-', '--output', '-'], SORTED],
     [['--reducers', '0'], INPUT],
     [['--mapper', 'cut -f1', '--combiner', 'uniq', '--reducer', 'uniq'], 'a\nb\n'],
     [['--mapper', 'true', '--reducer', 'wc -l | tr -d " "'], '0\n'],
@@ -32,10 +34,18 @@ describe('lines', () => {
   });
 
   test('a reader that has seen enough ends the job quietly', async () => {
-    const { stdout, stderr } = await sandbox().sh('mr run -q | head -1; echo "${PIPESTATUS[0]}"', {
+    const { stdout, stderr } = await sandbox().sh('mr run | head -1; echo "${PIPESTATUS[0]}"', {
       input: MANY_LINES,
     });
-    expect(stdout + stderr).toBe('some words on a line\n0\n');
+    expect(stdout).toBe('some words on a line\n0\n');
+    expect(stderr).toMatch(/^map: .*\nreduce: .*\n$/);
+  });
+
+  test('an output that cannot be written is a failure, and leaves no scratch', async () => {
+    const box = sandbox({ 'read-only': '' });
+    const { status, stderr } = await box.sh('mr run -q 1<read-only', { input: INPUT });
+    expect(stderr).toMatch(/^mr: the standard output .*EBADF.*\n$/);
+    expect([status, fs.readdirSync(box.tmp)]).toEqual([1, []]);
   });
 });
 
@@ -71,6 +81,7 @@ describe('a command line', () => {
     ['both() { false | cat; }; both', /stage 1 of the mapper/],
     ['false | head -1', /stage 1 of the mapper/],
     ["grep '[' | cat", /stage 1 .* status 2/],
+    ['set -e; grep nothing; echo after', /finds nothing/],
     ['kill -9 $$', /killed by SIGKILL/],
   ])('%s fails the job', async (mapper, message) => {
     expect(await mapWith(mapper)).toMatchObject({ status: 1, stdout: '', stderr: expect.stringMatching(message) });
