@@ -1,19 +1,13 @@
 import { createRequire } from 'node:module';
 import type { Packr } from 'msgpackr';
 import type { BatchBuilder } from './batch-builder.ts';
-import { readText } from './text.ts';
+import { OTHER_TAGS, SMALL_INTEGERS, readPlain, writePlain } from './plain-values.ts';
 import { ValueInspector } from './value-rules.ts';
 
-// A value is a tag and what follows it, up to the end of the record.
-const UNDEFINED = 0;
-const INT32 = 1;
-const DOUBLE = 2;
-const STRING = 3;
-const BUFFER = 4;
-const MSGPACK = 5;
-const V8 = 6;
-/** This tag and those above it are the integers from 0. */
-const SMALL_INTEGERS = 8;
+// A value that is not plain is one of these tags and what follows it, up to the end of the record.
+const BUFFER = OTHER_TAGS;
+const MSGPACK = OTHER_TAGS + 1;
+const V8 = OTHER_TAGS + 2;
 
 const require = createRequire(import.meta.url);
 const inspector = new ValueInspector();
@@ -37,12 +31,12 @@ function v8(): typeof import('node:v8') {
 
 /** Refuses a value that would not come back as it went in. */
 export function writeValue(out: BatchBuilder, value: unknown): void {
-  if (typeof value === 'number') return writeNumber(out, value);
-  if (typeof value === 'string' && value.isWellFormed()) {
-    out.writeByte(STRING);
-    return out.writeText(value);
-  }
-  if (value === undefined) return out.writeByte(UNDEFINED);
+  const start = out.position;
+  if (!writePlain(out, value, 0)) writeOther(out, start, value);
+}
+
+function writeOther(out: BatchBuilder, start: number, value: unknown): void {
+  out.position = start;
   if (Buffer.isBuffer(value)) return writeTagged(out, BUFFER, value);
   inspector.check(value);
   if (inspector.needsExactCodec) writeTagged(out, V8, v8().serialize(value));
@@ -54,41 +48,14 @@ function writeTagged(out: BatchBuilder, tag: number, bytes: Uint8Array): void {
   out.writeBytes(bytes);
 }
 
-function writeNumber(out: BatchBuilder, value: number): void {
-  out.reserve(9);
-  const { numbers, position } = out;
-  if (!Object.is(value | 0, value)) {
-    numbers.setUint8(position, DOUBLE);
-    numbers.setFloat64(position + 1, value, true);
-    out.position += 9;
-  } else if (value >= 0 && value < 256 - SMALL_INTEGERS) {
-    numbers.setUint8(position, SMALL_INTEGERS + value);
-    out.position += 1;
-  } else {
-    numbers.setUint8(position, INT32);
-    numbers.setInt32(position + 1, value, true);
-    out.position += 5;
-  }
-}
-
 /** The result shares nothing with `bytes`. */
 export function readValue(bytes: Buffer, start: number, length: number): unknown {
   const tag = bytes[start]!;
   if (tag >= SMALL_INTEGERS) return tag - SMALL_INTEGERS;
-  switch (tag) {
-    case STRING:
-      return readText(bytes, start + 1, start + length);
-    case INT32:
-      return bytes.readInt32LE(start + 1);
-    case DOUBLE:
-      return bytes.readDoubleLE(start + 1);
-    case UNDEFINED:
-      return undefined;
-    case MSGPACK:
-      return packr().unpack(bytes.subarray(start + 1, start + length));
-    default: {
-      const copy = Buffer.from(bytes.subarray(start + 1, start + length));
-      return tag === BUFFER ? copy : v8().deserialize(copy);
-    }
-  }
+  return tag < OTHER_TAGS ? readPlain(bytes, start) : readOther(tag, bytes.subarray(start + 1, start + length));
+}
+
+function readOther(tag: number, encoded: Buffer): unknown {
+  if (tag === MSGPACK) return packr().unpack(encoded);
+  return tag === BUFFER ? Buffer.from(encoded) : v8().deserialize(Buffer.from(encoded));
 }

@@ -72,10 +72,17 @@ const LINE_BREAK = /[\n\r]/;
 const TAB_OR_LINE_BREAK = /[\t\n\r]/;
 
 function keyField(key: Key): string {
+  if (typeof key === 'number') return toJson(key);
   const text = fieldText(key);
   if (TAB_OR_LINE_BREAK.test(text)) {
     refuseOutput(key, `a ${LINE_BREAK.test(text) ? 'line break' : 'tab'} in a key would cut it in two`, USE_JSONL);
   }
+  return text;
+}
+
+function tupleFields(tuple: readonly Key[]): string {
+  let text = tuple.length === 0 ? '' : keyField(tuple[0]!);
+  for (let index = 1; index < tuple.length; index++) text += `\t${keyField(tuple[index]!)}`;
   return text;
 }
 
@@ -90,6 +97,6 @@ export function lineField(value: unknown): string {
 /** `key<TAB>value` without a line ending. A tuple key is several fields, and an undefined value is none. */
 export function pairText(key: unknown, value: unknown): string {
   if (typeof key !== 'string') checkKey(key);
-  const keyText = Array.isArray(key) ? (key as Key[]).map(keyField).join('\t') : keyField(key as Key);
+  const keyText = Array.isArray(key) ? tupleFields(key as Key[]) : keyField(key as Key);
   return value === undefined ? keyText : `${keyText}\t${lineField(value)}`;
 }
