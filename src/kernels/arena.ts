@@ -91,9 +91,16 @@ export function hasRoomForKey(arena: Arena): bool {
   return arena.keys < arena.bucketCount >> 1;
 }
 
-/** Hashes the entries' keys, grows the table to take them if it may, and pulls what they will meet into the cache. */
-export function prepareLookups(arena: Arena, entries: usize, from: u32, count: u32): void {
-  while (arena.keys + count > arena.bucketCount >> 1 && arena.bucketCount < arena.maxBuckets) {
+/** More lookups than this would push the first ones' pages out of the processor's address cache again. */
+const PREPARED_LOOKUPS: u32 = 128;
+
+/**
+ * Hashes the next entries' keys, grows the table to take them if it may, and pulls what they will meet into the cache.
+ * Returns the first entry that it has not prepared.
+ */
+export function prepareLookups(arena: Arena, entries: usize, from: u32, count: u32): u32 {
+  count = min(count, from + PREPARED_LOOKUPS);
+  while (arena.keys + PREPARED_LOOKUPS > arena.bucketCount >> 1 && arena.bucketCount < arena.maxBuckets) {
     rebuildTable(arena, min(arena.bucketCount << 2, arena.maxBuckets));
   }
   // No turn of these loops waits for an earlier one, so their cache misses overlap.
@@ -108,6 +115,7 @@ export function prepareLookups(arena: Arena, entries: usize, from: u32, count: u
     warmed += load<u32>(load<u32>(buckets + ((<usize>(entryAt(entries, i).hash & mask)) << 3), 4), 8);
   }
   arena.warmed = warmed;
+  return count;
 }
 
 function addKey(arena: Arena, entry: Entry): Stored {
@@ -127,9 +135,9 @@ function addKey(arena: Arena, entry: Entry): Stored {
  * up to where this stops. Returns the first entry for which there is no room.
  */
 export function tallyKeys(arena: Arena, entries: usize, from: u32, count: u32, unfolded: usize): u32 {
-  prepareLookups(arena, entries, from, count);
   let index = from;
-  for (; index < count; index++) {
+  for (let prepared = from; index < count; index++) {
+    if (index === prepared) prepared = prepareLookups(arena, entries, index, count);
     const entry = entryAt(entries, index);
     const bucket = findBucket(arena, entry.key, entry.keyLength, entry.hash);
     if (isEmpty(bucket)) {

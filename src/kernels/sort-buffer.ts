@@ -52,8 +52,8 @@ export function addRecords(arena: Arena, entries: usize, from: u32, count: u32, 
 
 /** As addRecords, but a record equal to the latest of its key only counts as a repeat of that. Order is kept. */
 export function addRepeating(arena: Arena, entries: usize, from: u32, count: u32, layout: u32, partitions: u32): u32 {
-  prepareLookups(arena, entries, from, count);
-  for (let i = from; i < count; i++) {
+  for (let i = from, prepared = from; i < count; i++) {
+    if (i === prepared) prepared = prepareLookups(arena, entries, i, count);
     const entry = entryAt(entries, i);
     const bucket = findBucket(arena, entry.key, entry.keyLength, entry.hash);
     if (isEmpty(bucket)) {

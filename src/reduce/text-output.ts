@@ -5,9 +5,11 @@ import { LineJoiner } from '../bytes/lines.ts';
 import { GrowingFile } from '../shuffle/growing-file.ts';
 import { exactNumber, pairText, toJson } from '../task/pair-text.ts';
 import type { ByteSink, PairSink } from '../task/streams.ts';
+import { MAX_PLAIN_LINE_BYTES, writePlainLine } from './plain-line.ts';
 
 const CHUNK_BYTES = 512 * 1024;
-const CHUNK_CHARACTERS = 32 * 1024;
+const CHUNK_CHARACTERS = 8 * 1024;
+const PLAIN_STREAK = 4;
 
 /** Writes `key separator value LF`. */
 export class LineFileWriter implements ByteSink<void> {
@@ -40,10 +42,15 @@ export const PAIR_FORMATS: Readonly<Record<'text' | 'jsonl', PairFormat>> = {
   },
 };
 
+/** Writes pairs as lines. The waiting bytes come before the waiting text. */
 export class PairFileWriter implements PairSink<void> {
   private readonly file: GrowingFile;
   private readonly format: PairFormat;
+  private readonly bytes = Buffer.allocUnsafe(CHUNK_BYTES);
+  private length = 0;
   private text = '';
+  /** Plain lines are written as bytes only once this many have come in a row, since each switch costs a native call. */
+  private plainInARow = 0;
 
   constructor(path: string, format: PairFormat) {
     this.file = new GrowingFile(path);
@@ -51,16 +58,32 @@ export class PairFileWriter implements PairSink<void> {
   }
 
   emit(key: unknown, value: unknown): void {
+    const end = this.format === pairText ? writePlainLine(this.bytes, this.length, key, value) : -1;
+    if (end >= 0 && this.text === '') {
+      this.length = end;
+      if (end > CHUNK_BYTES - MAX_PLAIN_LINE_BYTES) this.flush();
+      return;
+    }
     this.text += `${this.format(key, value)}\n`;
-    if (this.text.length > CHUNK_CHARACTERS) this.flush();
+    this.plainInARow = end >= 0 ? this.plainInARow + 1 : 0;
+    if (this.text.length > CHUNK_CHARACTERS || this.plainInARow === PLAIN_STREAK) this.encodeText();
   }
 
   async close(): Promise<void> {
-    this.file.end(Buffer.from(this.text));
+    this.encodeText();
+    this.file.end(this.bytes.subarray(0, this.length));
+  }
+
+  private encodeText(): void {
+    const { text } = this;
+    this.text = '';
+    if (this.length + text.length * 3 > CHUNK_BYTES - MAX_PLAIN_LINE_BYTES) this.flush();
+    if (text.length * 3 > CHUNK_BYTES - MAX_PLAIN_LINE_BYTES) this.file.append(Buffer.from(text));
+    else this.length += this.bytes.write(text, this.length);
   }
 
   private flush(): void {
-    this.file.append(Buffer.from(this.text));
-    this.text = '';
+    this.file.append(this.bytes.subarray(0, this.length));
+    this.length = 0;
   }
 }

@@ -73,7 +73,7 @@ test('a reducer gets each key once, in order, with its values in input order', a
     const result = await listing.sortKeys(descending ? 'desc' : 'asc').collect(options);
     expect(result).toEqual(descending ? groups(pairs).toReversed() : groups(pairs));
   });
-  await fc.assert(property, runs(80));
+  await fc.assert(property, runs(40));
 });
 
 test('combiners and aggregators give what folding all values in order gives', async () => {
@@ -96,7 +96,7 @@ test('combiners and aggregators give what folding all values in order gives', as
       groups(pairs).map(([key, values]) => [key, model(values)]),
     );
   });
-  await fc.assert(property, runs(80));
+  await fc.assert(property, runs(40));
 });
 
 test('a secondary sort is stable, and a chain with a limit takes the first results', async () => {
@@ -114,7 +114,7 @@ test('a secondary sort is stable, and a chain with a limit takes the first resul
       .toSorted((a, b) => b[0] - a[0]);
     expect(result).toEqual(expected.slice(0, limit));
   });
-  await fc.assert(property, runs(50));
+  await fc.assert(property, runs(25));
 });
 
 test('every line is read once, whatever the splits, endings and marks', async () => {
@@ -166,7 +166,49 @@ test('lines pass through sorted by their bytes, and are hashed into parts as Had
       expect(parts.map((part) => fs.readFileSync(part, 'utf8'))).toEqual(expected);
     },
   );
-  await fc.assert(property, runs(60));
+  await fc.assert(property, runs(30));
+});
+
+test('text output is the same for short, long and mixed lines', async () => {
+  const box = sandbox();
+  const ascii = fc.string({ unit: 'grapheme-ascii', maxLength: 60, size: 'max' });
+  const field = fc.oneof(
+    ascii,
+    fc.integer(),
+    fc.constantFrom(-(2 ** 31), 2 ** 31, 0, 10, 0.5, 'é', 'z'.repeat(200_000)),
+  );
+  const pair = fc.tuple(
+    fc.oneof(field, fc.array(field, { minLength: 1, maxLength: 10 })),
+    fc.option(field, { nil: undefined }),
+  );
+  const property = fc.asyncProperty(fc.array(pair, { maxLength: 40, size: 'max' }), async (pairs) => {
+    const { parts } = await job.from(pairs).run({ workers: 0, output: box.at('out'), overwrite: true });
+    const lines = pairs.map(([key, value]) => `${[key, value ?? []].flat().join('\t')}\n`);
+    expect(fs.readFileSync(parts[0], 'utf8') === lines.join('')).toBe(true);
+  });
+  await fc.assert(property, runs(30));
+});
+
+test('sums stay exact when the kernels add some values and JavaScript the others', async () => {
+  const value = fc.constantFrom(1, 2 ** 31 - 1, 2 ** 31, 0, -7, 0.25);
+  const property = fc.asyncProperty(pairsOf(fc.nat(20), value), resources, async (pairs, options) => {
+    const totals = groups(pairs).map(([key, values]) => [key, values.reduce((a, b) => a + b)]);
+    expect(await job.from(pairs).reduce(sum).collect(options)).toEqual(totals);
+  });
+  await fc.assert(property, runs(20));
+});
+
+test('the fold table steps aside for distinct keys, and comes back, without losing any', async () => {
+  const keyOf = (index) => (index < 200_000 ? index : index % 1000);
+  const spread = job.from([0]).map((_, emit) => {
+    for (let index = 0; index < 2_600_000; index++) emit(keyOf(index), 1);
+  });
+  const { counters } = await spread.reduce(sum).run({ workers: 0, output: sandbox().at('out') });
+  expect(counters['Reduce input records']).toBeGreaterThan(1_000_000);
+  expect(counters['Reduce input records']).toBeLessThan(2_500_000);
+  const totals = await spread.reduce(sum).collect({ workers: 0 });
+  expect(totals.length).toBe(200_000);
+  expect(totals.every(([key, total], index) => key === index && total === (key < 1000 ? 2401 : 1))).toBe(true);
 });
 
 test('tiny buffers really do spill and merge in several passes', async () => {

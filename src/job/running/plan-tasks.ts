@@ -16,6 +16,8 @@ import type { Inputs, ResolvedSource } from './inputs.ts';
 const MIN_FUNCTION_SPLIT_BYTES = 256 * 1024;
 const MIN_COMMAND_SPLIT_BYTES = 4 * 2 ** 20;
 const MIN_RANGE_BYTES = 256 * 1024;
+const LARGE_RANGE_BYTES = 16 * 2 ** 20;
+const RANGES_PER_SLOT = 4;
 
 /** What a finished step leaves for the next. */
 export interface StepOutput {
@@ -148,17 +150,22 @@ function mergedShapes(step: PlannedStep, maps: readonly TaskResult[]): KeyShapes
   return merged;
 }
 
+function rangeCount({ step, slots, splitBytes, maxRangeBytes }: TaskPlanning, bytes: number): number {
+  // Equal bytes need not be equal work for a function, so each worker takes several ranges of a large step.
+  const isUneven = step.shuffles === 'values' && slots > 1 && bytes > slots * LARGE_RANGE_BYTES;
+  const wanted = Math.max(isUneven ? slots * RANGES_PER_SLOT : slots, Math.ceil(bytes / maxRangeBytes));
+  return Math.min(wanted, Math.floor(bytes / Math.min(MIN_RANGE_BYTES, splitBytes ?? Infinity)));
+}
+
 export function planReduceTasks(planning: TaskPlanning, maps: readonly TaskResult[]): ReduceTask[] {
-  const { step, slots, splitBytes, target, wholeParts } = planning;
+  const { step, target, wholeParts } = planning;
   const runs = maps.flatMap((result) => result.runs);
   const shapes = mergedShapes(step, maps);
   const partitions = Array.from({ length: step.reducers ?? 1 }, (_, partition) =>
     runs.map((run) => partitionSlice(run, partition)).filter(({ start, end }) => start < end),
   );
   const isRanged = partitions.length === 1 && !wholeParts && reducesRanges(step.shuffle!);
-  const worthwhile = Math.floor(sliceBytes(partitions[0]!) / Math.min(MIN_RANGE_BYTES, splitBytes ?? Infinity));
-  const wanted = Math.max(slots, Math.ceil(sliceBytes(partitions[0]!) / planning.maxRangeBytes));
-  const ranges = isRanged ? chooseKeyRanges(runs, Math.min(wanted, worthwhile)) : [{}];
+  const ranges = isRanged ? chooseKeyRanges(runs, rangeCount(planning, sliceBytes(partitions[0]!))) : [{}];
   return partitions.flatMap((slices, part) =>
     ranges.map((range, offset) => ({
       id: taskId(step.index, 'reduce', part + offset),
