@@ -81,7 +81,8 @@ function sort(sample: Sample): Contest {
 }
 
 function combine({ lines }: Sample): Contest {
-  const words = lines.map((line) => line.slice(0, 2));
+  // A new string each time, as from a mapper: V8 would remember an old one's hash.
+  const wordOf = (index: number): string => lines[index % (lines.length >> 2)]!.slice(0, 8);
   const heap = new Heap();
   return {
     async kernel() {
@@ -96,12 +97,15 @@ function combine({ lines }: Sample): Contest {
         output,
         String,
       );
-      for (const word of words) folds.emit(word, 1);
+      for (let index = 0; index < lines.length; index++) folds.emit(wordOf(index), 1);
       return folds.close();
     },
     plain() {
       const counts = new Map<string, number>();
-      for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
+      for (let index = 0; index < lines.length; index++) {
+        const word = wordOf(index);
+        counts.set(word, (counts.get(word) ?? 0) + 1);
+      }
       return counts.size;
     },
   };
