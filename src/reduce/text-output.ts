@@ -48,12 +48,13 @@ export class PairFileWriter implements PairSink<void> {
   private readonly format: PairFormat;
   private readonly bytes = Buffer.allocUnsafe(CHUNK_BYTES);
   private length = 0;
-  private text = '';
+  private text: string;
   /** Plain lines are written as bytes only once this many have come in a row, since each switch costs a native call. */
   private plainInARow = 0;
 
-  constructor(path: string, format: PairFormat) {
+  constructor(path: string, format: PairFormat, header: string = '') {
     this.file = new GrowingFile(path);
+    this.text = header;
     this.format = format;
   }
 

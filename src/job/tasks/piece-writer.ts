@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { appendBytes, syncToDisk } from '../../bytes/files.ts';
+import { syncToDisk } from '../../bytes/files.ts';
 import { NO_SEPARATOR } from '../../bytes/lines.ts';
 import { ShapeLearner, csvHeader, csvRows } from '../../reduce/csv-output.ts';
 import { LineFileWriter, PAIR_FORMATS, PairFileWriter } from '../../reduce/text-output.ts';
@@ -24,8 +24,7 @@ export function openPairPiece(task: Task, context: TaskContext): PairSink {
   const { outputFormat } = setup.settings;
   if (outputFormat !== 'csv') return new PairFileWriter(outputPath, PAIR_FORMATS[outputFormat]);
   const { shape, writesHeader } = (task as MapTask).csv!;
-  if (writesHeader) appendBytes(outputPath, `${csvHeader(shape)}\n`);
-  return new PairFileWriter(outputPath, csvRows(shape));
+  return new PairFileWriter(outputPath, csvRows(shape), writesHeader ? `${csvHeader(shape)}\n` : '');
 }
 
 /** Where a task's last command writes to. */
