@@ -10,6 +10,8 @@ import { Pulse } from '../task/pulse.ts';
 import type { Records, TaskInput } from '../task/streams.ts';
 
 const STRETCHES = 8;
+/** Each is a task of its own in every trial. */
+const MAX_WHOLE_FILES = 64;
 
 /** The records of a split from number `from` up to `to`. Counting them lets even a compressed file be cut. */
 export interface Stretch extends FileSplit {
@@ -55,9 +57,11 @@ async function measure(
   split: FileSplit,
   format: FileFormat,
   bytes: number,
+  heap: Heap,
   { maxRecordBytes, skipsBadRecords, signal }: SampleRequest,
 ): Promise<{ records: number; isAll: boolean }> {
-  const scope = { heap: new Heap(), pulse: new Pulse(), maxRecordBytes };
+  heap.reset();
+  const scope = { heap, pulse: new Pulse(), maxRecordBytes };
   const input = await openFiles([split], format, scope, skipsBadRecords ? new Discard('', Infinity) : undefined);
   let [records, left] = [0, bytes];
   for await (const batch of input.batches()) {
@@ -76,14 +80,16 @@ export async function chooseSample(
   request: SampleRequest,
 ): Promise<Sample> {
   const filled = all.filter(({ size }) => size > 0);
-  const isSmall = filled.reduce((total, file) => total + weightOf(file), 0) <= request.bytes;
+  const isSmall =
+    filled.length <= MAX_WHOLE_FILES && filled.reduce((total, file) => total + weightOf(file), 0) <= request.bytes;
   const files = isSmall ? filled : spread(filled, STRETCHES);
   const share = isSmall ? request.bytes : request.bytes / files.length;
   const stretches: Stretch[] = [];
+  const heap = new Heap();
   let isWholeInput = files.length === filled.length;
   for (const file of files) {
     for (const split of splitsOf(file, share, Math.ceil(STRETCHES / files.length))) {
-      const { records, isAll } = await measure(split, format, share, request);
+      const { records, isAll } = await measure(split, format, share, heap, request);
       stretches.push({ ...split, format, from: 0, to: records });
       isWholeInput &&= isAll && split.length === file.size;
     }

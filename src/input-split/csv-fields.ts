@@ -11,23 +11,35 @@ export interface Dialect {
   readonly trim: boolean;
 }
 
+/** The quote that closes a field whose text starts at `from`, or -1 or a place past `end`. */
+function closingQuote(text: string, from: number, end: number): number {
+  let at = text.indexOf('"', from);
+  while (at >= 0 && at + 1 < end && text.charCodeAt(at + 1) === QUOTE) at = text.indexOf('"', at + 2);
+  return at;
+}
+
 /** Cuts one record's text into fields. It agrees with src/kernels/csv.ts on which quotes open a field. */
 export class FieldCutter {
   /** The first of these are the last record's. */
   readonly fields: string[] = [''];
+  private readonly delimiterText: string;
   private readonly delimiter: number;
   private readonly quote: number;
   private readonly trim: boolean;
+  private readonly width: number;
 
-  constructor({ delimiter, quotes, trim }: Dialect) {
+  /** `width` is how many fields to expect, which matters only for speed. */
+  constructor({ delimiter, quotes, trim }: Dialect, width: number = 0) {
+    this.delimiterText = delimiter;
     this.delimiter = delimiter.charCodeAt(0);
     this.quote = quotes ? QUOTE : -1;
     this.trim = trim;
+    this.width = width;
   }
 
   /** Returns how many fields text[start, end) has, or a negative number if its quotes are wrong. */
   cut(text: string, start: number, end: number): number {
-    const { fields, delimiter, quote, trim } = this;
+    const { fields, delimiter, delimiterText, quote, trim, width } = this;
     let count = 0;
     for (let at = start; at <= end; at++) {
       if (trim) while (at < end && text.charCodeAt(at) === SPACE) at++;
@@ -35,19 +47,20 @@ export class FieldCutter {
       let first = at < end ? text.charCodeAt(at) : delimiter;
       let field: string;
       if (first === quote) {
-        let hasQuotes = false;
-        for (at++; ; at += 2, hasQuotes = true) {
-          while (at < end && text.charCodeAt(at) !== QUOTE) at++;
-          if (at >= end) return BAD_QUOTES;
-          if (at + 1 === end || text.charCodeAt(at + 1) !== QUOTE) break;
-        }
+        at = text.indexOf('"', from + 1);
+        const hasQuotes = at >= 0 && at + 1 < end && text.charCodeAt(at + 1) === QUOTE;
+        if (hasQuotes) at = closingQuote(text, at, end);
+        if (at < 0 || at >= end) return BAD_QUOTES;
         field = hasQuotes ? text.slice(from + 1, at).replaceAll('""', '"') : text.slice(from + 1, at);
         first = text.charCodeAt(from + 1);
         for (at++; at < end && text.charCodeAt(at) !== delimiter; at++) {
           if (text.charCodeAt(at) !== SPACE) return BAD_QUOTES;
         }
       } else {
-        while (at < end && text.charCodeAt(at) !== delimiter) at++;
+        // The native search is faster, but would run on through later records where no delimiter is due.
+        if (count + 1 < width) at = text.indexOf(delimiterText, at);
+        else while (at < end && text.charCodeAt(at) !== delimiter) at++;
+        if (at < 0 || at > end) at = end;
         field = trim ? text.slice(from, at).trim() : text.slice(from, at);
       }
       fields[count++] = first === APOSTROPHE ? unguardFormula(field) : field;

@@ -1,6 +1,9 @@
 import { FieldCutter } from './csv-fields.ts';
 import type { CsvLayout } from './csv-header.ts';
+import { SPACE } from './csv-scanner.ts';
 import { type Fault, NO_RECORD, type RecordParser } from './record-parser.ts';
+
+const BYTE_ORDER_MARK = 0xfeff;
 
 type RowMaker = (fields: readonly string[]) => object;
 
@@ -19,7 +22,7 @@ function isEmptyRow(text: string, start: number, end: number, delimiter: number)
   for (let at = start; at < end; at++) {
     const code = text.charCodeAt(at);
     // A DOS file may end in Ctrl-Z.
-    if (code !== delimiter && code !== 0x20 && code !== 0x09 && code !== 0x0d && code !== 0x1a) return false;
+    if (code !== delimiter && code !== SPACE && code !== 0x09 && code !== 0x0d && code !== 0x1a) return false;
   }
   return true;
 }
@@ -32,36 +35,38 @@ export class CsvRows implements RecordParser {
   private readonly makeRow: RowMaker;
   private readonly delimiter: number;
   private readonly unnamed: readonly number[];
-  /** The header's last field as a row would have it: a cheap first test for a header that comes again. */
-  private readonly headerEnd: string | undefined;
+  private readonly width: number;
+  /** The header's first character, or -1: a cheap first test for a header that comes again. */
+  private readonly headerStart: number;
 
   constructor(layout: CsvLayout) {
     const { names, header } = layout;
     this.layout = layout;
-    this.cutter = new FieldCutter(layout);
+    this.cutter = new FieldCutter(layout, names.length);
     this.makeRow = rowMaker(names);
     this.delimiter = layout.delimiter.charCodeAt(0);
     this.unnamed = [...names.keys()].filter((index) => names[index] === undefined);
-    if (header !== undefined && names.length > 1) {
-      this.headerEnd = this.cutter.fields[this.cutter.cut(header, 0, header.length) - 1];
-    }
+    this.width = names.length;
+    this.headerStart = header !== undefined && names.length > 1 ? header.charCodeAt(0) : -1;
   }
 
   parse(text: string, start: number, end: number): unknown {
-    if (isEmptyRow(text, start, end, this.delimiter)) return NO_RECORD;
+    const first = start < end ? text.charCodeAt(start) : SPACE;
+    if ((first <= SPACE || first === this.delimiter) && isEmptyRow(text, start, end, this.delimiter)) return NO_RECORD;
+    if (first === this.headerStart && this.isHeader(text, start, end)) return NO_RECORD;
+    if (first === BYTE_ORDER_MARK && this.isHeader(text, start + 1, end)) return NO_RECORD;
     const count = this.cutter.cut(text, start, end);
-    const { fields } = this.cutter;
-    if (count !== this.layout.names.length || this.unnamed.length > 0) {
+    if (count !== this.width || this.unnamed.length > 0) {
       this.fault = this.check(count);
       if (this.fault) return NO_RECORD;
     }
-    if (fields[count - 1] === this.headerEnd && this.isHeader(text.slice(start, end))) return NO_RECORD;
-    return this.makeRow(fields);
+    return this.makeRow(this.cutter.fields);
   }
 
   /** Files that were joined with `cat` repeat their header. */
-  private isHeader(row: string): boolean {
-    return row.replace(/^\uFEFF/, '') === this.layout.header;
+  private isHeader(text: string, start: number, end: number): boolean {
+    const { header } = this.layout;
+    return end - start === header?.length && text.startsWith(header, start);
   }
 
   /** A row may leave out columns that have no name, but may not have anything in them. */

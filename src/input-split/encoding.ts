@@ -34,6 +34,10 @@ export function isUtf16(encoding: string | undefined): boolean {
   return encoding?.startsWith('utf-16') === true;
 }
 
+export function isReadAsUtf8(encoding: string = 'utf-8'): boolean {
+  return encoding === 'utf-8' || isUtf16(encoding);
+}
+
 /** Refuses a file whose first bytes show that it is not in `encoding`. */
 export function checkStart(name: string, head: Buffer, encoding: string | undefined): void {
   const refuse = (fault: string): never => {
@@ -55,8 +59,8 @@ export function checkStart(name: string, head: Buffer, encoding: string | undefi
 export type Decoder = (bytes: Buffer) => string | undefined;
 
 /** For lines as the readers cut them, which for UTF-16 is after `utf16ToUtf8`. */
-export function lineDecoder(encoding: string = 'utf-8'): Decoder {
-  if (encoding === 'utf-8' || isUtf16(encoding)) return (bytes) => (isUtf8(bytes) ? bytes.toString() : undefined);
+export function lineDecoder(encoding: string | undefined): Decoder {
+  if (isReadAsUtf8(encoding)) return (bytes) => (isUtf8(bytes) ? bytes.toString() : undefined);
   let decoder = new TextDecoder(encoding, { fatal: true });
   return (bytes) => {
     try {
