@@ -62,7 +62,7 @@ const longRecord: Case = {
     },
   ],
   reference: () => shell('echo at offset 6'),
-  bars: [rssAtMost('mr', 512)],
+  bars: [rssAtMost('mr', 450)],
   runs: 1,
 };
 

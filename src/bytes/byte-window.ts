@@ -35,7 +35,8 @@ export class ByteWindow {
   space(): Buffer {
     const { length, region } = this;
     if (length > region.bytes.length / 2 && region.bytes.length < this.maxBytes) {
-      this.region = this.heap.allocate(Math.min(region.bytes.length * GROWTH, this.maxBytes));
+      const grown = region.bytes.length * GROWTH;
+      this.region = this.heap.allocate(2 * grown > this.maxBytes ? this.maxBytes : grown);
       this.heap.free(region);
     }
     if (this.start !== this.region.address) this.heap.kernels.moveBytes(this.region.address, this.start, length);
