@@ -1,4 +1,4 @@
-import { count, job } from 'mr-engine';
+import { count, distinct, job } from 'mr-engine';
 import { describe, expect, test } from 'vitest';
 import { HERE, IN_PIECES, of, written } from './support.ts';
 
@@ -64,7 +64,7 @@ describe('values', () => {
     [{ a: Promise.resolve() }, 'await'],
     [[1].values(), '[...it]'],
   ])('%o is refused when emitted', async (value, reason) => {
-    await expect(emitting('k', value).reduce(count).collect(HERE)).rejects.toThrow(reason);
+    await expect(emitting('k', value).reduce(distinct).collect(HERE)).rejects.toThrow(reason);
   });
 
   test('are copied when emitted', async () => {
