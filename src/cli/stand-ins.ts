@@ -39,10 +39,12 @@ const jar: Subcommand = {
   example: `hadoop-streaming.jar ${streaming.example}`,
   async run([name, ...args], files) {
     if (/^(streamjob|org\.apache\.hadoop\.streaming\.(HadoopStreaming|StreamJob))$/.test(args[0] ?? '')) args.shift();
-    if (name !== undefined && (args[0] ?? '-').startsWith('-')) return streaming.run(args, files);
+    if (name === undefined)
+      throw new MrError('MR_USAGE', '`hadoop jar` needs the name of a jar, which need not exist.');
+    if ((args[0] ?? '-').startsWith('-')) return streaming.run(args, files);
     throw new MrError(
       'MR_USAGE',
-      `mr runs no Java, so it cannot run \`${name ?? ''} ${args[0] ?? ''}\`. It stands in only for the streaming jar.`,
+      `mr runs no Java, so it cannot run \`${name} ${args[0]}\`. It stands in only for the streaming jar.`,
     );
   },
 };

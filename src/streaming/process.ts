@@ -10,18 +10,19 @@ import { killGroup } from './process-group.ts';
 /**
  * Node's pipes are sockets, on which opening /dev/stdin, /dev/stdout or /dev/stderr fails. So the program writes to
  * FIFOs, and reads through `cat`, because opening a FIFO whose writer has finished would hang. The background job
- * waits on descriptor 3, and kills the whole group when that closes: also when `mr` itself is killed.
+ * waits on descriptor 3, and kills the whole group when that closes: also when `mr` itself is killed. The
+ * program's PATH may lack these tools, so it is set last; and its variables may have any ordinary name.
  */
-const WRAPPER = `dir=$1; shift
+const WRAPPER = `__mr_dir=$1 __mr_path=$2; shift 2
 { read -r _ <&3; kill -KILL 0; } &
-mkfifo "$dir/stdout" "$dir/stderr" 2>&3 || exit
+mkfifo "$__mr_dir/stdout" "$__mr_dir/stderr" 2>&3 || exit
 echo made >&3
-exec >"$dir/stdout" 2>"$dir/stderr"
+exec >"$__mr_dir/stdout" 2>"$__mr_dir/stderr"
 echo opened >&3
 exec 4>&2 2>/dev/null
 cat 3>&- 4>&- | `;
-const RUN = '"$@" 2>&4 3>&- 4>&-';
-const RUN_AND_COUNT_UNREAD = `{ ${RUN}; status=$?; read -rn1 _ && wc -c >"$dir/unread"; exit $status; }`;
+const RUN = 'PATH=${__mr_path:-$PATH} "$@" 2>&4 3>&- 4>&-';
+const RUN_AND_COUNT_UNREAD = `{ ${RUN}; __mr_status=$?; read -rn1 _ && wc -c >"$__mr_dir/unread"; exit $__mr_status; }`;
 /** If `cat` is killed, the program sees an early end of its input and may well succeed. 141 is SIGPIPE. */
 const EXIT = '; set -- "${PIPESTATUS[@]}"; exit $(($2 == 0 && $1 > 128 && $1 != 141 ? $1 : $2))';
 
@@ -53,10 +54,18 @@ export class PipedProcess {
     this.pulse = pulse;
     this.child = spawn(
       'bash',
-      ['--norc', '-c', WRAPPER + (countsUnread ? RUN_AND_COUNT_UNREAD : RUN) + EXIT, 'mr', dir, ...argv],
+      [
+        '--norc',
+        '-c',
+        WRAPPER + (countsUnread ? RUN_AND_COUNT_UNREAD : RUN) + EXIT,
+        'mr',
+        dir,
+        env.PATH ?? '',
+        ...argv,
+      ],
       {
         cwd,
-        env,
+        env: { ...env, PATH: process.env.PATH ?? env.PATH },
         stdio: ['pipe', 'ignore', 'ignore', 'pipe'],
         detached: true,
       },

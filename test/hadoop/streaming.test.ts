@@ -143,6 +143,16 @@ describe('tasks', () => {
     expect(await refusal('a\nb\n', counting(61))).toContain('mapreduce.job.counters.max');
   });
 
+  test("a command's variables may have any name, and its PATH need not hold the usual tools", async () => {
+    const files = { 'in/data': 'x\n', 'tools/show': '#!/bin/sh\necho "$dir $status $PATH"\n' };
+    const args = ['-files', 'tools', '-cmdenv', 'PATH=tools', '-D', 'dir=a', '-D', 'status=b', '-mapper', 'show'];
+    expect(await partsOf(files, [...MAP_ONLY, ...args])).toEqual(['a b tools\t\n']);
+  });
+
+  test('a command that fails on shell syntax is told why', async () => {
+    expect(await refusal('x\n', ['-mapper', 'cat | sort'])).toContain('no shell is used, so | was an argument');
+  });
+
   test('properties set variables too', async () => {
     const properties = define({ 'mapreduce.map.env': 'A=1,2,B=3', 'my.path': '${user.dir}/${env.NOT_SET:-x}' });
     const { parts, box } = await streaming('x\n', [...MAP_ONLY, ...properties, '-mapper', 'printenv A B my_path']);

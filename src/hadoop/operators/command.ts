@@ -25,7 +25,13 @@ const neverStarted = ({ status, stderrTail }: ProgramEnd): boolean =>
 export const NOWHERE: ByteSink<void> = { write() {}, async close() {} };
 
 export function failureOf(subject: string, end: ProgramEnd, { argv, cwd, env }: Program): MrError {
-  return commandError({ subject, ...end, programs: [argv[0]!] }, { cwd, searchPath: env.PATH ?? '' });
+  const error = commandError({ subject, ...end, programs: [argv[0]!] }, { cwd, searchPath: env.PATH ?? '' });
+  const syntax = argv.find((word) => /^(\||&&|2?>)$/.test(word));
+  if (!syntax) return error;
+  return new MrError(
+    error.code,
+    `${error.message}\nAs on Hadoop no shell is used, so ${syntax} was an argument. Write: sh -c '…'`,
+  );
 }
 
 /** Hadoop drops all that a reducer writes or counts when its partition is empty. */

@@ -162,7 +162,10 @@ export function taskSettings(conf: Configuration): TaskSettings {
       map: conf.integer('mapreduce.map.maxattempts', 4, 1),
       reduce: conf.integer('mapreduce.reduce.maxattempts', 4, 1),
     },
-    timeoutMs: Math.max(0, conf.integer('mapreduce.task.timeout', 600_000, -Infinity)),
+    timeoutMs: Math.min(
+      Math.max(0, conf.integer('mapreduce.task.timeout', 600_000, -Infinity)),
+      Number.MAX_SAFE_INTEGER,
+    ),
     exitStatusCounts: conf.boolean('stream.non.zero.exit.is.failure', true),
     reporterPrefix: conf.get('stream.stderr.reporter.prefix') ?? 'reporter:',
     maxCounters: conf.integer('mapreduce.job.counters.max', conf.integer('mapreduce.job.counters.limit', 120)),
