@@ -1,7 +1,9 @@
+import { inspect } from 'node:util';
 import { UsageError } from '../errors.ts';
 import { BuildError, type BuildOptions, build, dryRun } from '../workflow/build.ts';
 import { currentLaunch } from '../workflow/execution/active-run.ts';
 import { dryRunReport } from '../workflow/scheduler/summary.ts';
+import { redact } from '../workflow/secrets.ts';
 import { currentTask } from '../workflow/tasks/current.ts';
 import type { Task, TaskType } from '../workflow/tasks/task.ts';
 import { interruptible } from './interrupt.ts';
@@ -61,8 +63,8 @@ function exitOnceFlushed(): void {
 export async function guarded<T>(work: () => Promise<T>): Promise<T> {
   const onUncaught = (error: unknown): void => {
     if (currentTask.getStore()?.fail(error)) return;
-    console.error(error);
-    process.exit(1);
+    console.error(redact(inspect(error)));
+process.exit(1);
   };
   const onExit = (): void => {
     const task = currentTask.getStore();
