@@ -64,7 +64,7 @@ export async function guarded<T>(work: () => Promise<T>): Promise<T> {
   const onUncaught = (error: unknown): void => {
     if (currentTask.getStore()?.fail(error)) return;
     console.error(redact(inspect(error)));
-process.exit(1);
+    process.exit(1);
   };
   const onExit = (): void => {
     const task = currentTask.getStore();

@@ -48,6 +48,7 @@ export function databaseCases(dialect: Dialect, freshUrl: (directory: string) =>
     test.each([
       ['a.csv', 'id,full_name\n1,"Ann, B"\n2,\n'],
       ['saved.CSV', '\ufeff\r\nFull Name;ID\r\nAnn, B;1\r\n;\r\n\r\n;2\r\n'],
+      ['typed.csv', 'id, full_name,\n1, "Ann, B",\n  \n2, ,\n'],
       ['a.jsonl', '{"id":1,"fullName":"Ann, B"}\n\n{"id":2}\n'],
       ['pairs.jsonl', '{"key":1,"value":"Ann, B"}\n{"key":[2],"value":null}\n'],
       ['part-00000', '1\tAnn, B\n2\t\\N\n'],
@@ -69,6 +70,7 @@ export function databaseCases(dialect: Dialect, freshUrl: (directory: string) =>
       ['a.csv', Buffer.from('id,full_name\n1,é\n', 'latin1'), 'is not UTF-8'],
       ['a.csv', 'id,full_name\n1,a\n,b\n', 'line 3: column id must have a value'],
       ['a.jsonl', '{"id":1}\n{"id":\n', 'line 2: it is not JSON'],
+      ['a.csv', '', 'it is empty, without even a header'],
       ['a.txt', '1,a\n', 'it has 1 unnamed fields for the columns id, full_name'],
     ])('names what is wrong with a file (%#)', async (name, content, message) => {
       const box = await setUp({ [name]: content });

@@ -1,4 +1,4 @@
-import { job, sum } from 'mr-engine';
+import { command, job, sum, text } from 'mr-engine';
 import { directory, external, task } from 'mr-engine/workflow';
 import { describe, expect, test } from 'vitest';
 import { isRunning, project, workbench } from './support.ts';
@@ -83,6 +83,14 @@ describe('a job', () => {
       ['in', 'out'],
       [expect.stringContaining('cannot read an iterable')],
     ]);
+  });
+
+  test('may name its own sources, and may be made of commands', async () => {
+    const box = workbench({ in: 'a\n', other: 'b\nc\n' });
+    const In = external({ name: 'In', output: () => box.file('in') });
+    const shout = job.from(text(box.at('other'))).map(command('tr a-z A-Z'));
+    await box.run(box.step('out', { requires: () => In(), run: ({ runJob }) => runJob(shout) })());
+    expect(box.read('out')).toBe('B\nC\n');
   });
 
   test('that throws or runs out of memory fails alone', async () => {

@@ -128,24 +128,27 @@ function headed(place: string, header: readonly string[], cells: readonly Cell[]
   const fields: Cell[] = [];
   const named: [string, Cell][] = [];
   for (const [index, name] of header.entries()) {
+    if (name === '' && !cells[index]) continue;
     if (!expected.isColumn(name) && JOB_FIELD.test(name)) fields.push(cells[index]!);
     else named.push([name, cells[index]!]);
   }
   return { place, fields, named };
 }
 
-/** The delimiter under which the first line names most columns. */
-async function delimiterOf(file: string, expected: Expectation): Promise<string> {
+/** The delimiter under which the header names most columns, and whether the file puts a space after it. */
+async function csvStyleOf(file: string, expected: Expectation): Promise<{ delimiter: string; ltrim: boolean }> {
   for await (const line of linesOf(file)) {
     if (!/[^\s,;|]/.test(line)) continue;
     const known = DELIMITERS.map(
       (d) => line.split(d).filter((name) => JOB_FIELD.test(name) || expected.isColumn(name.replaceAll('"', ''))).length,
     );
-    if (Math.max(...known) > 0) return DELIMITERS[known.indexOf(Math.max(...known))]!;
+    const delimiter = DELIMITERS[known.indexOf(Math.max(...known))]!;
+    if (Math.max(...known) > 0) return { delimiter, ltrim: delimiter !== '\t' && line.includes(`${delimiter} `) };
     const problem = `it starts with ${JSON.stringify(line.slice(0, 80))}, which names no column of the table`;
     throw rowError(shortUri(file), `${problem}. The first line must be the header; "rename" maps other names`);
   }
-  return ',';
+  // Taking a failed export for no rows would make `replace` wipe the old ones.
+  throw rowError(shortUri(file), 'it is empty, without even a header');
 }
 
 /** Unquoted, nothing and `\N` are both nulls. The second is undefined here, so that it cannot make a row blank. */
@@ -157,7 +160,7 @@ function csvCell(text: string, isQuoted: boolean): Cell | undefined {
 async function* csvRows(file: string, expected: Expectation): AsyncGenerator<Row> {
   const name = shortUri(file);
   const parser = parseCsv({
-    delimiter: await delimiterOf(file, expected),
+    ...(await csvStyleOf(file, expected)),
     record_delimiter: ['\r\n', '\n', '\r'],
     relax_column_count: true,
     max_record_size: MAX_RECORD_LENGTH,
@@ -173,6 +176,7 @@ async function* csvRows(file: string, expected: Expectation): AsyncGenerator<Row
   for await (const { record, info } of records) {
     // A line of nothing but delimiters is how a spreadsheet saves an empty row.
     if (record.every((cell) => cell === null)) continue;
+    if (record.length === 1 && header?.length !== 1 && record[0]?.trim() === '') continue;
     const cells = record.map((cell) => cell ?? null);
     if (header === undefined) header = cells.map((cell) => cell ?? '');
     else yield headed(`${name}, line ${info.lines}`, header, cells, expected);

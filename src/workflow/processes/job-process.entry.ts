@@ -1,11 +1,11 @@
 // Runs one job for a task. Threads cannot contain running out of memory, but a process can.
 import fs from 'node:fs';
 import v8 from 'node:v8';
-import { MrError, errorCode } from '../../errors.ts';
+import { MrError, UsageError, errorCode } from '../../errors.ts';
 import { loadDescription } from '../../job/code/program.ts';
-import type { JobEvent, TaskEvent } from '../../job/events.ts';
+import type { JobEvent, JobResult, TaskEvent } from '../../job/events.ts';
 import { runProgram } from '../../job/run.ts';
-import type { JobReply, JobRequest } from './job-protocol.ts';
+import type { JobOptions, JobReply, JobRequest } from './job-protocol.ts';
 
 function logText(event: JobEvent): string | undefined {
   if (event.type === 'phase')
@@ -16,7 +16,7 @@ function logText(event: JobEvent): string | undefined {
   return `${event.task}: attempt ${event.attempt} failed: ${event.error}`;
 }
 
-async function serve({ program, options }: JobRequest): Promise<JobReply> {
+async function serve({ program, options, inputIsImplied }: JobRequest): Promise<JobReply> {
   const controller = new AbortController();
   process.once('SIGTERM', () => controller.abort());
   const tasks: TaskEvent[] = [];
@@ -27,9 +27,15 @@ async function serve({ program, options }: JobRequest): Promise<JobReply> {
   };
   try {
     const runnable = 'module' in program ? program : { ...program, description: await loadDescription(program.code) };
-    return {
-      report: { result: await runProgram(runnable, { ...options, signal: controller.signal, onEvent }), tasks },
-    };
+    const run = (input: JobOptions['input']): Promise<JobResult> =>
+      runProgram(runnable, { ...options, input, signal: controller.signal, onEvent });
+    // Whether a module names its own sources shows only once the engine has loaded it, which is before any work.
+    const result = await run(options.input).catch((error: unknown) => {
+      if (inputIsImplied && error instanceof UsageError && error.message.startsWith('the input would be ignored'))
+        return run(undefined);
+      throw error;
+    });
+    return { report: { result, tasks } };
   } catch (error) {
     const message = error instanceof MrError ? error.message : String((error as Error).stack ?? error);
     return { error: { code: errorCode(error) ?? 'MR_JOB', message } };

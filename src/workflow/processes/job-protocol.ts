@@ -9,6 +9,8 @@ export type JobOptions = Omit<RunOptions, 'signal' | 'onEvent'>;
 export interface JobRequest {
   readonly program: { readonly module: string } | { readonly code: JobCode };
   readonly options: JobOptions;
+  /** The input is only the task's requirements, which a job that names its own sources does without. */
+  readonly inputIsImplied: boolean;
 }
 
 /** What is stored as the task's report. */

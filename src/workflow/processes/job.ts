@@ -92,13 +92,14 @@ function wishOf(options: JobOptions): Partial<Share> {
   return { cores: workers === 0 ? 1 : workers, memory: parseSize('memory', memory) };
 }
 
-async function runWithinBudget({ program, options }: JobRequest, { budget, attempt }: JobTask): Promise<JobReport> {
+async function runWithinBudget(request: JobRequest, { budget, attempt }: JobTask): Promise<JobReport> {
+  const { options } = request;
   const share = await attempt.untimed(budget.take(wishOf(options), attempt.signal));
   try {
-    if (isElsewhere(options)) return await runInChild({ program, options }, attempt);
+    if (isElsewhere(options)) return await runInChild(request, attempt);
     attempt.log.line(`The job has ${share.cores} of the cores and ${Math.round(share.memory / 2 ** 20)} MiB.`);
     const granted = { ...options, workers: options.workers === 0 ? 0 : share.cores, memory: share.memory };
-    return await runInChild({ program, options: granted }, attempt);
+    return await runInChild({ ...request, options: granted }, attempt);
   } finally {
     budget.giveBack(share);
   }
@@ -138,7 +139,7 @@ export async function runJobTask(
   const options = { overwrite: true, ...task.defaults, ...given, input: inputs.length > 0 ? inputs : undefined };
   const program = await programOf(job);
   const run = (directory: string): Promise<JobReport> =>
-    runWithinBudget({ program, options: { ...options, output: directory } }, task);
+    runWithinBudget({ program, options: { ...options, output: directory }, inputIsImplied: input === undefined }, task);
 
   const [destination] = flatten(outputs, PATHS);
   const report = await (destination instanceof FileTarget ? intoFile(destination, run) : run(String(destination)));
