@@ -1,6 +1,7 @@
 // Builds dist/. Each src/**/NAME.entry.ts becomes dist/NAME.js. Shared chunks lie beside the entries, so any
 // module finds an entry or an asset with `new URL('./NAME', import.meta.url)`.
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import asc from 'assemblyscript/asc';
@@ -23,6 +24,40 @@ async function bundleEntries(): Promise<void> {
     logLevel: 'warning',
   });
   fs.chmodSync('dist/cli.js', 0o755);
+}
+
+/** The server's page, and the job report as one file in which only the figures are left to fill in. */
+async function bundlePage(): Promise<void> {
+  const source = (name: string): string => path.join('src/server/page', name);
+  const notice = (name: string): string => fs.readFileSync(`node_modules/${name}/LICENSE`, 'utf8');
+  const bundle = async (entry: string, libraries: string[] = []): Promise<string> => {
+    const { outputFiles } = await build({
+      entryPoints: [source(entry)],
+      bundle: true,
+      minify: true,
+      format: 'esm',
+      write: false,
+      banner: { js: libraries.map((name) => `/*! ${name}\n${notice(name)}*/`).join('\n') },
+      logLevel: 'warning',
+    });
+    return outputFiles[0]!.text;
+  };
+  fs.copyFileSync(source('page.html'), 'dist/page.html');
+  fs.writeFileSync('dist/page-app.js', await bundle('page-app.tsx', ['preact', '@dagrejs/dagre', '@dagrejs/graphlib']));
+  fs.writeFileSync('dist/page.css', await bundle('styles/page.css'));
+
+  const [script, style] = [await bundle('report-app.tsx', ['preact']), await bundle('styles/report.css')];
+  const hash = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
+  const policy = `default-src 'none'; script-src ${hash(script)}; style-src ${hash(style)}`;
+  const report = `<!doctype html>
+<!-- mr job report -->
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="${policy}"><title>mr</title><style>${style}</style>
+<div id="app"></div><noscript>This report needs JavaScript.</noscript>
+<script type="application/json" id="figures">"FIGURES"</script>
+<script type="module">${script}</script></html>
+`;
+  fs.writeFileSync('dist/report.html', report);
 }
 
 async function compileKernels(): Promise<void> {
@@ -63,6 +98,7 @@ function emitDeclarations(): void {
 
 fs.rmSync('dist', { recursive: true, force: true });
 await bundleEntries();
+await bundlePage();
 fs.copyFileSync('src/spark/driver.py', 'dist/spark_driver.py');
 await compileKernels();
 emitDeclarations();

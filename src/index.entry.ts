@@ -8,6 +8,7 @@ export { job } from './job/builder.ts';
 export type { JobEvent, JobResult, ProgressEvent, TaskEvent } from './job/events.ts';
 export type { AnyJob, Emit, FlatReduceFunction, Job, MapFunction, ReduceFunction } from './job/job-types.ts';
 export type { CollectOptions, RunOptions } from './job/options.ts';
+export type { JobReport } from './job/report/figures.ts';
 export { runJob } from './job/run.ts';
 export { type FileSource, command, csv, jsonl, sequenceFile, text } from './job/sources.ts';
 export { type SparkOptions, spark } from './spark/spark.ts';

@@ -12,7 +12,7 @@ import { type ProgressOptions, inForeground, withProgressOptions } from './foreg
 
 type Driver = (host: Host, id: string) => Promise<Ending>;
 
-const DRIVERS: Partial<Record<RunKind, () => Promise<Driver>>> = {
+export const DRIVERS: Partial<Record<RunKind, () => Promise<Driver>>> = {
   workflow: async () => (await import('../oozie/workflow/run.ts')).driveWorkflow,
   coordinator: async () => (await import('../oozie/coordinator/run.ts')).driveCoordinator,
   bundle: async () => (await import('../oozie/bundle/run.ts')).driveBundle,

@@ -12,6 +12,7 @@ Running it:
   --tmp-dir DIR           Where scratch files go [default: $TMPDIR]
   --runner spark          Runs the tasks on the Spark cluster at --master URL
   --spark-conf NAME=VALUE A property for spark-submit; repeatable
+  --report FILE           Write the job's timeline, heaviest keys and advice to this HTML file
   --quiet                 Show only errors`;
 
 export const STREAMING_HELP = `Usage: mr streaming -input PATH -output DIR [options]

@@ -9,8 +9,8 @@ import {
   pipesRequest,
   streamingRequest,
 } from '../hadoop/options/request.ts';
-import { submitJob } from '../hadoop/run/submit.ts';
-import type { JobEvent } from '../job/events.ts';
+import { type SubmitOptions, submitJob } from '../hadoop/run/submit.ts';
+import type { JobEvent, JobResult } from '../job/events.ts';
 import { type Counter, Counters, ENGINE, type EngineCounter } from '../task/counters.ts';
 import { PIPES_HELP, STREAMING_HELP } from './hadoop-help.ts';
 import { interruptible } from './interrupt.ts';
@@ -56,13 +56,15 @@ async function runJob(dialect: Dialect, line: CommandLine, rooted: FileSystem | 
     memory: line.one('memory'),
     tmpDir: line.one('tmp-dir'),
     maxRecordSize: line.one('max-record-size'),
+    report: line.one('report'),
   };
   const progress = openProgress(line.has('quiet'));
   const onEvent = (event: JobEvent): void => (event.type === 'done' ? undefined : progress.show(event));
   return interruptible(async (signal) => {
-    const { counterList } = await submitJob(request, files, { ...resources, signal, onEvent }).finally(() =>
-      progress.close(),
-    );
+    const start = (given: SubmitOptions): Promise<JobResult> => submitJob(request, files, given);
+    const given = { ...resources, signal, onEvent };
+    const ended = given.report ? (await import('./recorded-job.ts')).recorded(start, given) : start(given);
+    const { counterList } = await ended.finally(() => progress.close());
     if (line.has('quiet')) return 0;
     console.error(counterTable(counterList, request.settings.reducers > 0));
     console.error(`Output directory: ${request.settings.output.path}`);

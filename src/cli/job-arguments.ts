@@ -58,6 +58,7 @@ const RESOURCE_OPTIONS = {
   'max-attempts': text('How often a task is tried [default: 4]'),
   'task-timeout': text('How long a task may show no progress, as in 30s; 0 is for ever [default: 10m]'),
   resume: flag('Keep finished tasks if the job dies, and use those of an earlier run'),
+  report: text("Write the job's timeline, heaviest keys and advice to this HTML file"),
   quiet: { ...flag('Show only errors'), alias: 'q' },
 } as const;
 
@@ -177,5 +178,6 @@ export function runOptionsOf(args: JobArguments): RunOptions {
     maxAttempts: count(args, 'max-attempts'),
     taskTimeout: single(args, 'task-timeout'),
     resume: args.resume === true,
+    report: single(args, 'report'),
   };
 }

@@ -1,6 +1,7 @@
 import { Console } from 'node:console';
 import { UsageError } from '../errors.ts';
-import type { JobEvent } from '../job/events.ts';
+import type { JobEvent, JobResult } from '../job/events.ts';
+import type { RunOptions } from '../job/options.ts';
 import { runProgram } from '../job/run.ts';
 import { interruptible } from './interrupt.ts';
 import { programOf, runOptionsOf, withJobOptions } from './job-arguments.ts';
@@ -45,7 +46,9 @@ export async function run(words: string[]): Promise<number> {
   }
   return interruptible(async (signal) => {
     try {
-      await runProgram(program, { ...options, signal, onEvent }, stdout);
+      const start = (given: RunOptions): Promise<JobResult> => runProgram(program, given, stdout);
+      const given = { ...options, signal, onEvent };
+      await (options.report ? (await import('./recorded-job.ts')).recorded(start, given) : start(given));
       return 0;
     } finally {
       progress.close();

@@ -17,6 +17,15 @@ export interface FoldKeys {
   readonly choosesPartitions: boolean;
 }
 
+/** Learns how many records each key had before they were folded. */
+export interface FoldWatcher {
+  /** For each key of a table that is being emptied. */
+  key(heap: Heap, key: Address, length: number, records: number): void;
+  emptied(): void;
+  /** Records that went by the table. */
+  passed(records: number): void;
+}
+
 const ARENA_SHARE = 2 / 3;
 const BUCKET_SHARE = 0.4;
 const NUMBER_BYTES = 8;
@@ -40,6 +49,9 @@ export class FoldTable<Result> implements PairSink<Result> {
   private readonly keys: FoldKeys;
   private readonly output: ByteSink<Result>;
   private readonly placeOfKey: (key: Buffer) => string;
+  private readonly watcher: FoldWatcher | undefined;
+  /** After each key: its tally and, for a watcher, its number of records. */
+  private readonly valueBytes: number;
   private readonly arena: Arena;
   private readonly inspector = new ValueInspector();
   private readonly incoming: BatchBuilder;
@@ -64,7 +76,10 @@ export class FoldTable<Result> implements PairSink<Result> {
     keys: FoldKeys,
     output: ByteSink<Result>,
     placeOfKey: (key: Buffer) => string,
+    watcher?: FoldWatcher,
   ) {
+    this.watcher = watcher;
+    this.valueBytes = watcher ? 2 * TALLY_BYTES : TALLY_BYTES;
     this.heap = heap;
     this.fold = fold;
     // A tallied key's entry is not seen again, so nothing would note where it is placed.
@@ -113,7 +128,7 @@ export class FoldTable<Result> implements PairSink<Result> {
         this.passOn(from, batch.count);
         break;
       }
-      const to = kernels.tallyKeys(arena.address, batch.address, from, batch.count, unfolded.address);
+      const to = kernels.tallyKeys(arena.address, batch.address, from, batch.count, unfolded.address, this.valueBytes);
       this.foldUntallied(((kernels.stoppedAt() >>> 0) - unfolded.address) / 4);
       this.folded += to - from;
       from = to;
@@ -186,7 +201,7 @@ export class FoldTable<Result> implements PairSink<Result> {
   }
 
   private empty(): void {
-    const { states, partitions, tally } = this;
+    const { states, partitions, tally, watcher, valueBytes } = this;
     const { records, start } = this.arena;
     const numbers = new DataView(this.heap.bytes.buffer);
     for (let slot = 0, record = start; slot < records; slot++) {
@@ -195,8 +210,10 @@ export class FoldTable<Result> implements PairSink<Result> {
       const kept = slot < states.length ? states[slot] : 0;
       const state = tally ? tally.add(kept, numbers.getUint32(key + keyLength, true)) : kept;
       this.send(key, keyLength, state, partitions.length === 0 ? 0 : (partitions[slot] ?? 0));
-      record = key + keyLength + TALLY_BYTES;
+      watcher?.key(this.heap, key, keyLength, numbers.getUint32(key + keyLength + TALLY_BYTES, true));
+      record = key + keyLength + valueBytes;
     }
+    watcher?.emptied();
     this.flush();
     this.arena.clear();
     this.states = [];
@@ -216,6 +233,7 @@ export class FoldTable<Result> implements PairSink<Result> {
       throw locate(thrown, () => this.placeOfKey(batch.key(index)));
     }
     this.flush();
+    this.watcher?.passed(to - from);
     this.recordsToPass -= to - from;
   }
 

@@ -88,6 +88,8 @@ export interface CustomOutput {
 }
 
 export interface JobDescription {
+  /** For its report. */
+  readonly name?: string;
   /** The last step, which has the earlier ones among its sources. */
   readonly step: Step;
   readonly side: Readonly<Record<string, FilesSource | IterableSource>>;

@@ -1,5 +1,6 @@
 import type { Counter } from '../task/counters.ts';
 import type { TaskNote } from '../task/scope.ts';
+import type { JobReport, KeyCounts, Received } from './report/figures.ts';
 
 export type Phase = 'map' | 'reduce';
 
@@ -20,6 +21,9 @@ export interface TaskStats {
   readonly spills: number;
   /** Merges that a reduce needed before its last, because it could not read all runs at once. */
   readonly extraMerges: number;
+  readonly received?: Received;
+  /** Only for a report: the heaviest keys that reached a reduce, or a map's combiner. */
+  readonly keyCounts?: KeyCounts;
 }
 
 export interface TaskEvent {
@@ -55,6 +59,8 @@ export type JobEvent =
   | ProgressEvent
   | TaskEvent
   | (TaskNote & { readonly task?: string })
+  /** With the `report` option: every second, and once more after the job has ended in any way. */
+  | { readonly type: 'report'; readonly report: JobReport }
   | { readonly type: 'done'; readonly result: JobResult };
 
 export interface JobResult {

@@ -53,6 +53,8 @@ export interface CollectOptions extends CsvOptions, RecordOptions {
   readonly maxAttempts?: number;
   /** How long a task may show no progress: seconds, or text such as `10m`. 0 is for ever. */
   readonly taskTimeout?: number | string;
+  /** An HTML or `.json` file for the job's timeline, keys and advice. `true` gives them only to `onEvent`. */
+  readonly report?: string | boolean;
   readonly signal?: AbortSignal;
   readonly onEvent?: (event: JobEvent) => void;
 }
@@ -93,6 +95,8 @@ export interface Settings {
   readonly taskTimeoutMs: number;
   readonly overwrite: boolean;
   readonly resume: boolean;
+  /** Absolute, if it is a file. */
+  readonly report: string | boolean;
 }
 
 const KNOWN_OPTIONS: Record<keyof RunOptions, true> = {
@@ -117,6 +121,7 @@ const KNOWN_OPTIONS: Record<keyof RunOptions, true> = {
   rejects: true,
   maxAttempts: true,
   taskTimeout: true,
+  report: true,
   signal: true,
   onEvent: true,
   output: true,
@@ -280,5 +285,6 @@ export function resolveOptions(options: RunOptions): Settings {
     taskTimeoutMs: parseTimeout(options.taskTimeout ?? '10m'),
     overwrite: options.overwrite === true,
     resume: options.resume === true,
+    report: typeof options.report === 'string' ? directory('report', options.report) : options.report === true,
   };
 }

@@ -6,7 +6,8 @@ import { Entry, entryAt, stopAt } from './entry';
 export class Stored {
   keyLength: u32;
   valueLength: u32;
-  /** How often the record stands. In a fold table it is the key's slot, and the value is a 4-byte tally. */
+  /** How often the record stands. In a fold table it is the key's slot, and the value is a 4-byte tally,
+   * followed, if a report wants it, by the number of the key's records. */
   count: u32;
 }
 
@@ -118,14 +119,15 @@ export function prepareLookups(arena: Arena, entries: usize, from: u32, count: u
   return count;
 }
 
-function addKey(arena: Arena, entry: Entry): Stored {
+function addKey(arena: Arena, entry: Entry, valueBytes: u32): Stored {
   const record = changetype<Stored>(arena.top);
   record.keyLength = entry.keyLength;
-  record.valueLength = TALLY_BYTES;
+  record.valueLength = valueBytes;
   record.count = arena.records++;
   copyBytes(keyOf(record), entry.key, entry.keyLength);
   store<u32>(keyOf(record) + entry.keyLength, 0);
-  arena.top += STORED_BYTES + entry.keyLength + TALLY_BYTES;
+  if (valueBytes > TALLY_BYTES) store<u32>(keyOf(record) + entry.keyLength, 0, 4);
+  arena.top += STORED_BYTES + entry.keyLength + valueBytes;
   return record;
 }
 
@@ -134,18 +136,19 @@ function addKey(arena: Arena, entry: Entry): Stored {
  * its key's tally. One with no amount, or too much, gets its key's slot and has its index listed from `unfolded` on,
  * up to where this stops. Returns the first entry for which there is no room.
  */
-export function tallyKeys(arena: Arena, entries: usize, from: u32, count: u32, unfolded: usize): u32 {
+export function tallyKeys(arena: Arena, entries: usize, from: u32, count: u32, unfolded: usize, valueBytes: u32): u32 {
   let index = from;
   for (let prepared = from; index < count; index++) {
     if (index === prepared) prepared = prepareLookups(arena, entries, index, count);
     const entry = entryAt(entries, index);
     const bucket = findBucket(arena, entry.key, entry.keyLength, entry.hash);
     if (isEmpty(bucket)) {
-      if (!hasRoomForKey(arena) || STORED_BYTES + entry.keyLength + TALLY_BYTES > arena.end - arena.top) break;
-      setBucket(arena, bucket, entry.hash, addKey(arena, entry));
+      if (!hasRoomForKey(arena) || STORED_BYTES + entry.keyLength + valueBytes > arena.end - arena.top) break;
+      setBucket(arena, bucket, entry.hash, addKey(arena, entry, valueBytes));
     }
     const record = recordIn(bucket);
     const tally = keyOf(record) + entry.keyLength;
+    if (valueBytes > TALLY_BYTES) store<u32>(tally, load<u32>(tally, 4) + 1, 4);
     const total = load<u32>(tally) + entry.repeat;
     if (total > load<u32>(tally)) {
       store<u32>(tally, total);

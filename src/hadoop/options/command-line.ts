@@ -27,6 +27,7 @@ const GENERIC_OPTIONS: Readonly<Record<string, Arity>> = {
   runner: 'once',
   master: 'once',
   'spark-conf': 'repeated',
+  report: 'once',
   quiet: 'flag',
 };
 

@@ -19,7 +19,7 @@ import { preparePlan } from './prepare.ts';
 
 export type SubmitOptions = Pick<
   RunOptions,
-  'workers' | 'runner' | 'memory' | 'tmpDir' | 'maxRecordSize' | 'signal' | 'onEvent'
+  'workers' | 'runner' | 'memory' | 'tmpDir' | 'maxRecordSize' | 'report' | 'signal' | 'onEvent'
 >;
 
 function checkCounters(counters: readonly Counter[], most: number): void {
@@ -28,14 +28,19 @@ function checkCounters(counters: readonly Counter[], most: number): void {
   throw new MrError('MR_LIMIT', `Too many counters: ${count}, where mapreduce.job.counters.max is ${most}.`);
 }
 
+function jobName({ configuration }: JobRequest): string {
+  return configuration.word('mapreduce.job.name') ?? 'streaming job';
+}
+
 async function execute(
   { plan, files }: { plan: JobPlan; files?: string[] },
   splits: readonly FileSplit[],
   options: RunOptions,
+  name: string,
 ): Promise<JobResult> {
   const { reducers, tasks, output } = plan.settings;
   const code = { kind: 'factory', url: new URL('./hadoop-job.js', import.meta.url).href, argument: plan } as const;
-  const program = { description: describeJob(plan, splits), code, files };
+  const program = { description: { ...describeJob(plan, splits), name }, code, files };
   const execution = new Execution(program, { ...options, reducers, taskTimeout: `${tasks.timeoutMs}ms` });
   try {
     const result = await execution.run('output');
@@ -71,7 +76,7 @@ export async function submitJob(request: JobRequest, files: FileSystem, options:
     fs.mkdirSync(staging, { recursive: true, mode: 0o700 });
     const plan = await preparePlan(request, splits, files, staging);
     const prepared = options.runner ? forOtherHosts(plan, request.settings, files.cwd) : { plan };
-    return await execute(prepared, splits, { ...options, output: output.local });
+    return await execute(prepared, splits, { ...options, output: output.local }, jobName(request));
   } finally {
     await removeTree(staging);
   }

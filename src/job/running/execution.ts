@@ -11,6 +11,7 @@ import type { CustomOutput, LeafSource } from '../description.ts';
 import type { JobEvent, JobResult } from '../events.ts';
 import { type RunOptions, type Settings, machineMemory, resolveOptions } from '../options.ts';
 import { type PlannedStep, planSteps, runsFunctions } from '../plan.ts';
+import type { Reporter } from '../report/reporter.ts';
 import { type Part, assembleOutput } from '../storage/assemble.ts';
 import { Ledger } from '../storage/ledger.ts';
 import {
@@ -56,6 +57,8 @@ export class Execution {
   private customOutput: CustomOutput | undefined;
   private inputBytes = 0;
   private hasSucceeded = false;
+  private reporter: Reporter | undefined;
+  private failure: unknown;
 
   constructor(program: Program, options: RunOptions) {
     const settings = resolveOptions(options);
@@ -79,8 +82,7 @@ export class Execution {
     try {
       return await this.runChecked(target);
     } catch (error) {
-      this.signal.throwIfAborted();
-      throw explainSystemError(error, path.join(this.settings.tmpDir, 'scratch'));
+      throw this.fail(error, path.join(this.settings.tmpDir, 'scratch'));
     }
   }
 
@@ -96,8 +98,7 @@ export class Execution {
       this.signal.throwIfAborted();
       await publish(staged, output, this.settings.overwrite);
     } catch (error) {
-      this.signal.throwIfAborted();
-      throw explainSystemError(error, output);
+      throw this.fail(error, output);
     }
     return parts.map(({ name }) => path.join(output, name));
   }
@@ -129,12 +130,18 @@ export class Execution {
     if (!this.hasSucceeded) await threadsEnded;
     const [, problems = []] = await Promise.all([threadsEnded, this.workspace?.close(!this.hasSucceeded)]);
     for (const text of problems) this.report({ type: 'warning', text });
+    this.reporter?.end(this.failure, this.options.signal?.aborted === true);
+  }
+
+  private fail(error: unknown, place: string): unknown {
+    return (this.failure = this.signal.aborted ? this.signal.reason : explainSystemError(error, place));
   }
 
   private readonly abort = (): void => this.controller.abort(this.options.signal!.reason);
 
   private readonly report = (event: JobEvent): void => {
     try {
+      this.reporter?.observe(event);
       this.options.onEvent?.(event);
     } catch (error) {
       this.controller.abort(error);
@@ -143,6 +150,10 @@ export class Execution {
 
   private async runChecked(target: 'records' | 'output'): Promise<StepsResult> {
     const { settings, signal, program, report } = this;
+    if (settings.report) {
+      const { Reporter } = await import('../report/reporter.ts');
+      this.reporter = new Reporter(program, settings, performance.now() - this.startedMs, report);
+    }
     if (settings.runner) this.runner = await loadRunner(settings.runner, settings.workers);
     const { runner } = this;
     const { output } = settings;
@@ -166,6 +177,7 @@ export class Execution {
     const ledger = await this.openLedger(loaded, inputs, workspace);
     const setup = this.setupOf(loaded, inputs, workspace);
     const wholeParts = description.output !== undefined;
+    this.reporter?.begin(steps, inputs.files, inputs.bytes);
     await runner.start({ program, loaded, setup, signal, report });
     const result = await runSteps({ steps, setup, inputs, ledger, runner, target, wholeParts, signal, report });
     inputs.files.forEach(checkUnchanged);

@@ -57,6 +57,7 @@ export function fingerprint(
     taskTimeoutMs: _timeout,
     overwrite: _overwrite,
     runner: _runner,
+    report: _report,
     params,
     ...others
   } = settings;

@@ -113,7 +113,7 @@ async function mapToTypedRuns(task: MapTask, shuffle: Shuffle, context: TaskCont
   const decoder = new KeyDecoder(keys.shapes.key, shuffle.order.keys === 'desc');
   const placeOfKey = (key: Buffer): string => `key ${describe(decoder.decode(key, 0, key.length))}`;
   const pairs = fold
-    ? new FoldTable(scope.heap, scope.memoryBytes * FOLD_SHARE, fold, keys, buffer, placeOfKey)
+    ? new FoldTable(scope.heap, scope.memoryBytes * FOLD_SHARE, fold, keys, buffer, placeOfKey, context.census?.watchFolds(decoder))
     : new PairEncoder(scope.heap, keys, buffer);
   const { sink, calls } = await map(task, context, {
     pairs: () => pairs,
@@ -137,7 +137,10 @@ async function mapToByteRuns(
 
   // The combiner's output is sorted again, so the runs stay in order whatever it writes.
   const operator = await operatorOf(combiner, 'combiner');
-  const restoreKeys = (cursor: BatchCursor): BatchCursor => byteOrder?.decode(cursor, scope) ?? cursor;
+  const restoreKeys = (cursor: BatchCursor): BatchCursor => {
+    const restored = byteOrder?.decode(cursor, scope) ?? cursor;
+    return context.census?.watchGroups(restored) ?? restored;
+  };
   const filled = Array.from({ length: layout.partitions }, (_, partition) => partition).filter((partition) =>
     runs.some((run) => sliceBytes([partitionSlice(run, partition)]) > 0),
   );

@@ -8,6 +8,7 @@ import { openMerge } from '../../shuffle/merge-passes.ts';
 import type { BatchCursor } from '../../shuffle/merger.ts';
 import { copyBatches } from '../../task/operators.ts';
 import { type ByteOperation, isByteOperation } from '../description.ts';
+import type { TaskStats } from '../events.ts';
 import { foldInMap, layoutOf } from './map-task.ts';
 import { closePiece, openBytePiece, openPairPiece } from './piece-writer.ts';
 import type { Piece, ReduceTask, TaskResult } from './protocol.ts';
@@ -35,14 +36,16 @@ async function reduceBytes(
 }
 
 async function reduce(groups: BatchCursor, task: ReduceTask, context: TaskContext): Promise<Reduced> {
-  const { step, scope, environment } = context;
+  const { step, scope, environment, census } = context;
   const shuffle = step.shuffle!;
   const { reducer, combiner, byteOrder, order } = shuffle;
   if (step.shuffles === 'bytes') {
-    const input = batchesOf(byteOrder?.decode(groups, scope) ?? groups, scope.pulse);
+    const restored = byteOrder?.decode(groups, scope) ?? groups;
+    const input = batchesOf(census?.watchGroups(restored) ?? restored, scope.pulse);
     return reduceBytes(reducer as ByteOperation | undefined, input, task, context);
   }
-  const cursor = new GroupCursor(groups, scope.heap, new KeyDecoder(task.shapes.key, order.keys === 'desc'));
+  const decoder = new KeyDecoder(task.shapes.key, order.keys === 'desc');
+  const cursor = new GroupCursor(census?.watchGroups(groups, decoder) ?? groups, scope.heap, decoder);
   const combine = combiner?.kind === 'function' ? combiner.combine : undefined;
   if (isByteOperation(reducer)) return reduceBytes(reducer, groupLines(cursor, combine, scope), task, context);
   const sink = openPairPiece(task, context);
@@ -54,9 +57,13 @@ async function reduce(groups: BatchCursor, task: ReduceTask, context: TaskContex
 export async function runReduceTask(
   task: ReduceTask,
   context: TaskContext,
-): Promise<Reduced & { extraMerges: number }> {
+): Promise<Reduced & Pick<TaskStats, 'extraMerges' | 'received'>> {
   const { scope } = context;
-  const onRead = (bytes: number): void => scope.pulse.advance(bytes);
+  let bytesRead = 0;
+  const onRead = (bytes: number): void => {
+    bytesRead += bytes;
+    scope.pulse.advance(bytes);
+  };
   const { merger, earlierMerges } = await openMerge(
     task.runs,
     task.range,
@@ -69,5 +76,7 @@ export async function runReduceTask(
   scope.counters.count('Reduce input groups', groups.groups);
   scope.counters.count('Reduce input records', groups.records);
   scope.counters.count('Reduce output records', reduced.calls.emitted);
-  return { ...reduced, extraMerges: earlierMerges };
+  // Earlier merges read some of the bytes twice.
+  const received = { records: groups.records, keys: groups.groups, bytes: earlierMerges > 0 ? task.bytes : bytesRead };
+  return { ...reduced, extraMerges: earlierMerges, received };
 }

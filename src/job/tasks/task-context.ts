@@ -6,6 +6,7 @@ import type { TaskIdentity, TaskScope } from '../../task/scope.ts';
 import type { ByteSink } from '../../task/streams.ts';
 import type { ByteOperation, CustomOutput } from '../description.ts';
 import type { PlannedStep } from '../plan.ts';
+import type { KeyCensus } from '../report/key-census.ts';
 import type { JobSetup } from './protocol.ts';
 
 /** What the map task and the reduce task are put together from. */
@@ -15,6 +16,8 @@ export interface TaskContext {
   readonly scope: TaskScope;
   readonly identity: TaskIdentity;
   readonly environment: FunctionEnvironment;
+  /** Only for a report. */
+  readonly census: KeyCensus | undefined;
   readonly customOutput: CustomOutput | undefined;
   /** Where to write a piece of the output. */
   readonly outputPath: string;

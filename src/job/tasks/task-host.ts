@@ -10,6 +10,7 @@ import type { FunctionEnvironment } from '../../task/function-host.ts';
 import type { Pulse } from '../../task/pulse.ts';
 import type { TaskIdentity, TaskNote, TaskScope } from '../../task/scope.ts';
 import type { JobDescription } from '../description.ts';
+import type { TaskStats } from '../events.ts';
 import { type PlannedStep, planSteps, runsFunctions } from '../plan.ts';
 import { toFailure } from './failure.ts';
 import { type MapOutput, runMapTask } from './map-task.ts';
@@ -98,16 +99,17 @@ export class TaskHost {
       scope,
       identity: identityOf(attempt, step, sideFilesDir),
       environment: { params: setup.settings.params, side, onLateEmit: this.onLateEmit },
+      census: setup.settings.report ? new (await import('../report/key-census.ts')).KeyCensus() : undefined,
       customOutput: this.description.output,
       outputPath: path.join(stagingDir, 'piece'),
       rejects: skipping && new Rejects(path.join(stagingDir, 'rejects'), skipping.limit),
     };
-    const work = (): Promise<Partial<MapOutput> & { extraMerges?: number }> =>
+    const work = (): Promise<Partial<MapOutput & Pick<TaskStats, 'extraMerges' | 'received'>>> =>
       task.phase === 'map' ? runMapTask(task, context) : runReduceTask(task, context);
     // The first piece of a part becomes the part file. The others are copied, and never need to reach the disk.
     const startsPart = task.phase === 'reduce' ? task.range.from === undefined : task.index === task.part;
     const isFinal = task.target === 'output' && setup.settings.output !== undefined && startsPart;
-    const { extraMerges = 0, runs = [], ...output } = await (isFinal ? writeBehind(context.outputPath, work) : work());
+    const { extraMerges = 0, received, runs = [], ...output } = await (isFinal ? writeBehind(context.outputPath, work) : work());
     const written = output.piece ? [output.piece] : runs;
     const hasSideFiles = fs.existsSync(sideFilesDir) && fs.readdirSync(sideFilesDir).length > 0;
     return {
@@ -122,6 +124,8 @@ export class TaskHost {
         outputRecords: written.reduce((total, { records }) => total + records, 0),
         spills: runs.length,
         extraMerges,
+        received,
+        keyCounts: context.census?.counts(),
       },
     };
   }

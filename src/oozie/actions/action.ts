@@ -1,4 +1,5 @@
 import { MrError } from '../../errors.ts';
+import type { JobReport } from '../../job/report/figures.ts';
 import type { Attempt } from '../../workflow/execution/execute-node.ts';
 import type { Accesses } from '../../workflow/store/lineage.ts';
 import type { Application } from '../application.ts';
@@ -25,6 +26,8 @@ export interface ActionContext {
   configuration(): Properties;
   /** Notes the local paths that the action reads and writes. */
   accessed(accesses: Accesses): void;
+  /** Stores the figures of the action's job with its node. */
+  reported(report: JobReport): void;
 }
 
 /** What a successful action leaves for `wf:actionData`. */

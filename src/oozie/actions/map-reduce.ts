@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { Configuration } from '../../hadoop/config/configuration.ts';
 import { splitPathList } from '../../hadoop/fs/glob.ts';
 import { addCounters } from '../../workflow/execution/execute-node.ts';
+import { followingReport } from '../../workflow/execution/job-report.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
 import type { Counters } from '../../workflow/store/records.ts';
 import { type Element, child } from '../xml/document.ts';
@@ -85,7 +86,10 @@ async function runStreaming(
   let stderr = '';
   const onStderr = (text: string): void => void (stderr = (stderr + text).slice(-STDERR_KEPT));
   const argv = [process.execPath, cli, 'streaming', '--fs-root', files.root, ...args];
-  const result = await runProcess(argv, attempt, { cwd: directory, env, onStderr });
+  const result = await followingReport(
+    (file) => runProcess([...argv, '--report', file], attempt, { cwd: directory, env, onStderr }),
+    (report) => context.reported(report),
+  );
   if (result.status !== 0) {
     const reason = /^mr: (?!warning)([^]*)/m.exec(stderr)?.[1]?.trim();
     throw new ActionError(LAUNCH_FAILED, reason ?? exitMessage('the streaming job', result));

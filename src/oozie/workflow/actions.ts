@@ -2,6 +2,7 @@
 import { errorMessage } from '../../errors.ts';
 import type { ActiveRun } from '../../workflow/execution/active-run.ts';
 import { type Attempt, type ExecutionPolicy, executeNode } from '../../workflow/execution/execute-node.ts';
+import { storeReport } from '../../workflow/execution/job-report.ts';
 import type { NodeRecord } from '../../workflow/store/records.ts';
 import { MINUTE_MS } from '../../workflow/triggers/calendar.ts';
 import { type Host, follow, hostFor } from '../../workflow/triggers/runs.ts';
@@ -151,6 +152,7 @@ export async function runAction(node: Node, stored: NodeRecord, session: Session
       attempt,
       configuration,
       accessed,
+      reported: (report) => storeReport(run, report, stored.id),
     });
     external = { ...external, externalStatus: body.name === 'fs' ? 'OK' : 'SUCCEEDED' };
     if (body.name === 'map-reduce') external = { ...external, counters: attempt.counters };

@@ -23,6 +23,11 @@ export class Documents {
     this.#db.run(sql, this.#run, nodeId, name, JSON.stringify(value ?? null));
   }
 
+  has(name: DocumentName, nodeId = RUN_ITSELF): boolean {
+    const sql = 'SELECT node FROM documents WHERE run = ? AND node = ? AND name = ?';
+    return this.#db.get(sql, this.#run, nodeId, name) !== undefined;
+  }
+
   get<T>(name: DocumentName, nodeId = RUN_ITSELF): T | undefined {
     const sql = 'SELECT json FROM documents WHERE run = ? AND node = ? AND name = ?';
     const row = this.#db.get<{ json: string }>(sql, this.#run, nodeId, name);

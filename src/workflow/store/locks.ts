@@ -11,13 +11,17 @@ export class Locks {
     this.#owners = owners;
   }
 
+  holder(name: string): string | undefined {
+    const held = this.#db.get<{ owner: string; runId: string }>('SELECT owner, runId FROM locks WHERE name = ?', name);
+    return held && this.#owners.isAlive(held.owner) ? held.runId : undefined;
+  }
+
   /** Takes all the locks, or takes none and returns the id of a run that holds one of them. */
   tryAcquire(names: readonly string[], runId: string): string | undefined {
     return this.#db.transaction(() => {
       for (const name of names) {
-        const sql = 'SELECT owner, runId FROM locks WHERE name = ?';
-        const held = this.#db.get<{ owner: string; runId: string }>(sql, name);
-        if (held && this.#owners.isAlive(held.owner)) return held.runId;
+        const holder = this.holder(name);
+        if (holder !== undefined) return holder;
       }
       for (const name of names) {
         this.#db.run('INSERT OR REPLACE INTO locks VALUES (?, ?, ?)', name, this.#owners.self(), runId);

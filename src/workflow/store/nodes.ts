@@ -8,6 +8,8 @@ export type NewNode = NodeChanges & Pick<NodeRecord, 'key' | 'kind'>;
 export interface NodeQuery extends Page {
   readonly name?: string;
   readonly states?: readonly NodeState[];
+  /** Part of the key, in any letter case. */
+  readonly search?: string;
   /** Bounds on `scheduledAt`; the end is left out. */
   readonly scheduledFrom?: number;
   readonly scheduledTo?: number;
@@ -57,6 +59,7 @@ export class Nodes {
         ['run = ?', this.#run],
         ['name = ?', query.name],
         ['state IN (?)', query.states],
+        ['instr(lower(key), lower(?))', query.search],
         ['scheduledAt >= ?', query.scheduledFrom],
         ['scheduledAt < ?', query.scheduledTo],
         ['id > ?', query.after],
@@ -68,6 +71,13 @@ export class Nodes {
 
   counts(): NodeCount[] {
     const sql = 'SELECT name, state, count(*) AS count FROM nodes WHERE run = ? GROUP BY name, state ORDER BY min(id)';
+    return this.#db.all(sql, this.#run);
+  }
+
+  /** How many nodes in each state are scheduled on each day in UTC, given as the time at which it starts. */
+  countsByDay(): { day: number; state: NodeState; count: number }[] {
+    const sql = `SELECT scheduledAt - (scheduledAt % 86400000 + 86400000) % 86400000 AS day, state, count(*) AS count
+      FROM nodes WHERE run = ? AND scheduledAt IS NOT NULL GROUP BY 1, 2 ORDER BY 1`;
     return this.#db.all(sql, this.#run);
   }
 
@@ -84,6 +94,21 @@ export class Nodes {
   edges(): Edge[] {
     const sql = `SELECT source AS "from", target AS "to", nullif(label, '') AS label FROM edges WHERE run = ?`;
     return this.#db.all(sql, this.#run);
+  }
+
+  /** The edges between nodes of different names, once for each pair of names. */
+  edgesByName(): { from: string; to: string }[] {
+    const sql = `SELECT DISTINCT a.name AS "from", b.name AS "to" FROM edges
+      JOIN nodes a ON a.id = source JOIN nodes b ON b.id = target WHERE edges.run = ? AND a.name <> b.name`;
+    return this.#db.all(sql, this.#run);
+  }
+
+  /** The first nodes that come directly before or after this one. */
+  neighbours(id: number, side: 'before' | 'after', limit: number): Pick<NodeRecord, 'id' | 'key' | 'state'>[] {
+    const [own, other] = side === 'before' ? ['target', 'source'] : ['source', 'target'];
+    const sql = `SELECT DISTINCT id, key, state FROM edges JOIN nodes ON id = ${other}
+      WHERE edges.run = ? AND ${own} = ? LIMIT ?`;
+    return this.#db.all(sql, this.#run, id, limit);
   }
 
   /** Marks the node as running, and returns the number of the new attempt. */

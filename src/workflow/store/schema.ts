@@ -99,6 +99,9 @@ CREATE TABLE accesses (
   PRIMARY KEY (run, node, direction, uri)
 ) WITHOUT ROWID;
 
+-- The runs that the server keeps going.
+CREATE TABLE served (run INTEGER PRIMARY KEY, draining INTEGER NOT NULL DEFAULT 0);
+
 CREATE TABLE locks (name TEXT PRIMARY KEY, owner TEXT NOT NULL, runId TEXT NOT NULL) WITHOUT ROWID;
 
 -- The tables below describe data, not runs, so pruning leaves them.
@@ -119,4 +122,4 @@ CREATE INDEX derivations_by_input ON derivations (input);
 `;
 
 /** The tables whose rows belong to the run in their `run` column. */
-export const RUN_TABLES = ['nodes', 'edges', 'attempts', 'logs', 'documents', 'accesses'] as const;
+export const RUN_TABLES = ['nodes', 'edges', 'attempts', 'logs', 'documents', 'accesses', 'served'] as const;

@@ -12,6 +12,7 @@ import { Owners } from './owners.ts';
 import type { RunRecord } from './records.ts';
 import { Runs } from './runs.ts';
 import { FORMAT_VERSION, SCHEMA } from './schema.ts';
+import { Served } from './served.ts';
 import { Sqlite, isBusy } from './sqlite.ts';
 
 const OPEN_ATTEMPTS = 500;
@@ -57,6 +58,7 @@ export class RunStore {
   readonly locks: Locks;
   readonly lineage: Lineage;
   readonly increments: Increments;
+  readonly served: Served;
   readonly #db: Sqlite;
   readonly #owners: Owners;
 
@@ -73,6 +75,7 @@ export class RunStore {
     this.locks = new Locks(this.#db, this.#owners);
     this.lineage = new Lineage(this.#db);
     this.increments = new Increments(this.#db);
+    this.served = new Served(this.#db);
   }
 
   nodes(run: Pick<RunRecord, 'seq'>): Nodes {

@@ -32,6 +32,9 @@ export async function control(store: RunStore, id: string, request: ControlReque
   if (ending && !(request === 'kill' && run.state === 'killed')) {
     throw new MrError('MR_RUN_ENDED', `run ${run.id} has already ended ${ending.status}.`);
   }
+  if (run.kind === 'job' && request === 'suspend') {
+    throw new MrError('MR_INPUT', `run ${run.id} is a single job, which can be killed but not suspended.`);
+  }
   store.transaction(() => {
     if (request === 'kill') bury(store, run);
     else if (!store.runs.request(run.id, request) && request === 'suspend')

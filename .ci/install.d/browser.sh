@@ -1,0 +1,4 @@
+#!/usr/bin/env bash
+# Debian's Chromium, in which the tests drive the web page.
+set -euo pipefail
+command -v chromium >/dev/null || bash "$(dirname "$0")/../../scripts/apt-install.sh" chromium

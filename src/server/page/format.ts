@@ -1,0 +1,67 @@
+const SIZE_UNITS = ['B', 'KB', 'MB', 'GB', 'TB'];
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+export function number(value: number | bigint): string {
+  return value.toLocaleString('en-US', { maximumFractionDigits: 6 });
+}
+
+export function counted(count: number, noun: string): string {
+  return `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function percent(part: number, whole: number): string {
+  const share = whole > 0 ? (100 * part) / whole : 0;
+  return share > 0 && share < 0.1 ? '<0.1%' : `${share.toFixed(share < 10 ? 1 : 0)}%`;
+}
+
+export function bytes(size: number): string {
+  const power = Math.min(SIZE_UNITS.length - 1, Math.floor(Math.log10(Math.max(1, size)) / 3));
+  const scaled = size / 1000 ** power;
+  return `${scaled.toFixed(power > 0 && scaled < 100 ? 1 : 0)} ${SIZE_UNITS[power]}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 999.5) return `${Math.max(0, Math.round(ms))} ms`;
+  if (ms < MINUTE_MS) return `${Number((ms / 1000).toFixed(ms < 10_000 ? 2 : 1))} s`;
+  const pair = (large: number, name: string, small: number, smallName: string): string =>
+    `${Math.floor(ms / large)} ${name} ${Math.floor((ms % large) / small)} ${smallName}`;
+  if (ms < HOUR_MS) return pair(MINUTE_MS, 'min', 1000, 's');
+  return ms < DAY_MS ? pair(HOUR_MS, 'h', MINUTE_MS, 'min') : pair(DAY_MS, 'd', HOUR_MS, 'h');
+}
+
+/** In the reader's time zone. */
+export function localTime(time: number): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+}
+
+export function clock(time: number): string {
+  return new Date(time).toTimeString().slice(0, 8);
+}
+
+export function ago(time: number): string {
+  const ms = Date.now() - time;
+  if (ms < MINUTE_MS) return 'just now';
+  if (ms < HOUR_MS) return `${Math.floor(ms / MINUTE_MS)} min ago`;
+  if (ms < DAY_MS) return `${Math.floor(ms / HOUR_MS)} h ago`;
+  return new Date(time).toLocaleDateString(undefined, { dateStyle: 'medium' });
+}
+
+export function utcDay(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}
+
+/** Nominal times are in UTC, as on the command line. */
+export function nominal(time: number): string {
+  return `${utcDay(time)} ${new Date(time).toISOString().slice(11, 19).replace(/:00$/, '')} UTC`;
+}
+
+export function valueText(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+export function commandLine(argv: readonly string[]): string {
+  const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  return ['mr', ...argv].map(quote).join(' ');
+}

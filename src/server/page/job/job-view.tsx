@@ -1,0 +1,112 @@
+import type { VNode } from 'preact';
+import type { Advice, JobReport } from '../../../job/report/figures.ts';
+import { bytes, counted, duration, number } from '../format.ts';
+import { Facts, Section } from '../parts.tsx';
+import { Phases } from './phases.tsx';
+import { Shuffle } from './shuffle.tsx';
+import { Timeline } from './timeline.tsx';
+
+const FAILURES_SHOWN = 20;
+
+const ADVICE_TITLES: Record<Advice['kind'], string> = {
+  skew: 'The keys are skewed',
+  combiner: 'A combiner could help',
+  memory: 'Too little memory',
+  straggler: 'One task held up the rest',
+  retries: 'Tasks were retried',
+};
+
+function Totals({ report }: { report: JobReport }): VNode {
+  const { startedMs, endedMs, inputBytes, outputRecords, steps, workers, taskMemoryBytes, state } = report;
+  const phases = steps.flatMap((step) => step.phases);
+  const total = (name: 'tasks' | 'tasksDone' | 'spills'): number => phases.reduce((sum, phase) => sum + phase[name], 0);
+  const shuffles = steps.flatMap(({ shuffle }) => shuffle ?? []);
+  const rate = state === 'succeeded' ? `${bytes((1000 * inputBytes) / Math.max(1, endedMs - startedMs))}/s` : '';
+  const totals = [
+    ['Time', duration(endedMs - startedMs), `${counted(workers, 'worker')}, ${bytes(taskMemoryBytes)} each`],
+    ['Input', bytes(inputBytes), rate],
+    ['Tasks done', number(total('tasksDone')), `of ${number(total('tasks'))}`],
+    ['Shuffled', bytes(shuffles.reduce((sum, one) => sum + one.bytes, 0)), counted(total('spills'), 'spill')],
+    ['Output', outputRecords === undefined ? '–' : number(outputRecords), 'records'],
+  ];
+  return (
+    <dl class="totals">
+      {totals.map(([name, value, note]) => (
+        <div key={name} class="card">
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+          <dd class="muted small">{note}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function Failures({ attempts }: Pick<JobReport, 'attempts'>): VNode | null {
+  const failed = attempts.filter(({ error }) => error !== undefined);
+  if (failed.length === 0) return null;
+  return (
+    <div class="card padded">
+      <Section title="Failed attempts" note={failed.length > FAILURES_SHOWN && `the first of ${number(failed.length)}`}>
+        {failed.slice(0, FAILURES_SHOWN).map(({ task, attempt, error }, index) => (
+          <details key={index}>
+            <summary>
+              {task}, attempt {attempt}
+            </summary>
+            <pre class="problem">{error}</pre>
+          </details>
+        ))}
+      </Section>
+    </div>
+  );
+}
+
+function Counters({ counters }: Pick<JobReport, 'counters'>): VNode | null {
+  if (counters.length === 0) return null;
+  const valuesOf = (group: string): [string, string][] =>
+    counters
+      .filter((counter) => counter.group === group)
+      .map(({ name, value }) => [name, number(/^-?\d+$/.test(value) ? BigInt(value) : Number(value))]);
+  return (
+    <div class="card padded counters">
+      {[...new Set(counters.map(({ group }) => group))].map((group) => (
+        <Section key={group} title="Counters" note={group || 'the job’s own'}>
+          <Facts of={Object.fromEntries(valuesOf(group))} />
+        </Section>
+      ))}
+    </div>
+  );
+}
+
+export function JobView({ report }: { report: JobReport }): VNode {
+  const { steps, advice, inputs, output } = report;
+  const stepName = (step: number): string => (steps.length > 1 ? `Step ${step + 1}: ` : '');
+  return (
+    <div class="job">
+      <Totals report={report} />
+      {advice.map(({ kind, step, finding, remedy }) => (
+        <div key={`${kind} ${step}`} class="advice" role="note">
+          <strong>
+            {stepName(step)}
+            {ADVICE_TITLES[kind]}
+          </strong>
+          <p>
+            {finding} {remedy}
+          </p>
+        </div>
+      ))}
+      {steps.length > 0 && (
+        <div class="card padded">
+          <Timeline report={report} />
+          <Phases report={report} />
+        </div>
+      )}
+      {steps.map(({ step, shuffle }) => shuffle && <Shuffle key={step} shuffle={shuffle} prefix={stepName(step)} />)}
+      <Failures attempts={report.attempts} />
+      <Counters counters={report.counters} />
+      <div class="card padded">
+        <Facts of={{ Input: inputs.join('\n') || undefined, Output: output ?? 'the standard output, or the caller' }} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+// Small pieces that several views use.
+import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import { ago, duration, localTime, valueText } from './format.ts';
+
+interface Titled {
+  readonly title: ComponentChildren;
+  readonly children?: ComponentChildren;
+}
+
+export function Empty({ title, children }: Titled): VNode {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+/** In place of data that is on its way, or cannot be had. */
+export function Absent({ error, children }: { error: string | undefined; children?: ComponentChildren }): VNode {
+  if (error === undefined) return <p class="loading">Loading…</p>;
+  return (
+    <div role="alert">
+      <Empty title="This cannot be shown">
+        <p class="sentence">{error}</p>
+        {children}
+      </Empty>
+    </div>
+  );
+}
+
+export function Problem({ text }: { text: string | null | undefined }): VNode | null {
+  return text ? <pre class="problem">{text}</pre> : null;
+}
+
+export function Section({ title, note, children }: Titled & { note?: ComponentChildren }): VNode {
+  return (
+    <section class="section">
+      <header>
+        <h3>{title}</h3>
+        {note && <span class="muted">{note}</span>}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Facts({ of }: { of: Readonly<Record<string, unknown>> }): VNode {
+  return (
+    <dl class="facts">
+      {Object.entries(of).map(
+        ([name, value]) =>
+          value !== undefined && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{valueText(value)}</dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}
+
+export function When({ time }: { time: number }): VNode {
+  return <time title={localTime(time)}>{ago(time)}</time>;
+}
+
+interface Span {
+  readonly startedAt: number | null;
+  readonly endedAt: number | null;
+}
+
+/** Empty for what never began, or stopped at an unknown time. */
+export function took({ startedAt, endedAt }: Span, isLive: boolean): string {
+  const end = endedAt ?? (isLive ? Date.now() : null);
+  return startedAt === null || end === null ? '' : duration(end - startedAt);
+}
+
+export function Dialog({ title, onClose, children }: Titled & { onClose: () => void }): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current!.showModal(), []);
+  return (
+    <dialog ref={dialog} onClose={onClose} aria-labelledby="dialog-title">
+      <h2 id="dialog-title">{title}</h2>
+      {children}
+    </dialog>
+  );
+}
+
+export function Logo(): VNode {
+  return (
+    <svg class="logo" viewBox="0 0 24 24" aria-hidden="true">
+      <rect width="24" height="24" rx="6" />
+      <path d="M5 7h3l5 5h6M5 12h8M5 17h3l5-5" />
+    </svg>
+  );
+}
+
+export function useTitle(title: string): void {
+  useEffect(() => void (document.title = `${title} · mr`), [title]);
+}

@@ -1,0 +1,133 @@
+// Rerun, suspend, resume and kill. What cannot be undone is confirmed first.
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { NodeDetail, RerunRequest, RunAction, RunDetail } from '../../api/types.ts';
+import { post } from '../client.ts';
+import { commandLine } from '../format.ts';
+import { Dialog, Problem } from '../parts.tsx';
+import { runLink, runPath } from '../route.ts';
+
+interface Question {
+  readonly title: string;
+  readonly text: ComponentChildren;
+  /** The first is the usual one. */
+  readonly choices: readonly (readonly [label: string, request: RerunRequest])[];
+}
+
+const LABELS: Record<RunAction, readonly [label: string, key: string]> = {
+  suspend: ['Suspend', 's'],
+  resume: ['Resume', 's'],
+  rerun: ['Rerun', 'r'],
+  kill: ['Kill', 'x'],
+};
+
+function rerunQuestion({ kind, name, state, launch }: RunDetail): Question {
+  const title = `Rerun ${name}?`;
+  if (kind === 'task' || kind === 'job') {
+    const text = (
+      <>
+        This starts its command again as a new run{kind === 'task' && ', which skips the tasks that are complete'}.
+        <code class="command">{commandLine(launch!.argv)}</code>
+      </>
+    );
+    return { title, text, choices: [['Run it again', {}]] };
+  }
+  if (kind !== 'workflow') {
+    const text = 'The actions that failed, timed out or were killed run again. What succeeded in them is kept.';
+    return { title, text, choices: [['Rerun failed actions', { failedOnly: true }]] };
+  }
+  const all = ['Rerun every node', { failedOnly: false }] as const;
+  return {
+    title,
+    text: 'The definition is read again, so a fix to it takes effect. No output is deleted first.',
+    choices: state === 'succeeded' ? [all] : [['Rerun failed nodes', { failedOnly: true }], all],
+  };
+}
+
+function actionQuestion({ kind }: RunDetail, { key, state }: NodeDetail): Question {
+  const [title, action] = [`Rerun action ${key}?`, Number(key)];
+  if (kind === 'schedule') {
+    const text = 'It waits for its data again, and then runs the tasks that are not complete.';
+    return { title, text, choices: [['Rerun the action', { action, failedOnly: false }]] };
+  }
+  const whole = ['Delete outputs and rerun', { action, failedOnly: false }] as const;
+  return {
+    title,
+    text: 'To run all of it again, its output directories are deleted first, as in Oozie.',
+    choices: ['succeeded', 'skipped'].includes(state) ? [whole] : [['Rerun failed nodes', { action }], whole],
+  };
+}
+
+function ActionButton({ run, action, question, label, shortcut }: ActionProps): VNode {
+  const [isAsking, setIsAsking] = useState(false);
+  const [isBusy, setIsBusy] = useState(false);
+  const [error, setError] = useState<string>();
+  const close = (): void => {
+    setIsAsking(false);
+    setError(undefined);
+  };
+  const send = async (request: RerunRequest): Promise<void> => {
+    setIsBusy(true);
+    try {
+      const { id } = await post<RunDetail>(`${runPath(run.id)}/${action}`, request);
+      close();
+      if (id !== run.id) location.hash = runLink(id);
+    } catch (thrown) {
+      setError((thrown as Error).message);
+    }
+    setIsBusy(false);
+  };
+  const tone = action === 'kill' ? 'danger' : 'primary';
+  return (
+    <>
+      <button data-key={shortcut} disabled={isBusy} onClick={() => (question ? setIsAsking(true) : void send({}))}>
+        {label}
+      </button>
+      {(isAsking || error !== undefined) && (
+        <Dialog title={question?.title ?? `Could not ${action} it`} onClose={close}>
+          {question && <p>{question.text}</p>}
+          <Problem text={error} />
+          <footer>
+            <button onClick={close}>Cancel</button>
+            {question?.choices
+              .map(([text, request], index) => (
+                <button key={text} class={index === 0 ? tone : ''} disabled={isBusy} onClick={() => void send(request)}>
+                  {text}
+                </button>
+              ))
+              .reverse()}
+          </footer>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+interface ActionProps {
+  readonly run: RunDetail;
+  readonly action: RunAction;
+  readonly question: Question | undefined;
+  readonly label: string;
+  readonly shortcut: string;
+}
+
+function questionFor(run: RunDetail, action: RunAction): Question | undefined {
+  if (action === 'rerun') return rerunQuestion(run);
+  const text = 'Its programs, and the runs that it started, are stopped. It cannot be resumed.';
+  return action === 'kill' ? { title: `Kill ${run.name}?`, text, choices: [['Kill the run', {}]] } : undefined;
+}
+
+export function Controls({ run }: { run: RunDetail }): VNode {
+  return (
+    <div class="buttons push">
+      {run.actions.map((action) => {
+        const [label, shortcut] = LABELS[action];
+        return <ActionButton key={action} {...{ run, action, label, shortcut }} question={questionFor(run, action)} />;
+      })}
+    </div>
+  );
+}
+
+export function RerunAction({ run, node }: { run: RunDetail; node: NodeDetail }): VNode {
+  return <ActionButton run={run} action="rerun" label="Rerun action" shortcut="r" question={actionQuestion(run, node)} />;
+}

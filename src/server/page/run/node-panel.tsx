@@ -1,0 +1,179 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { NodeDetail, NodeLink, NodeSummary, RunDetail } from '../../api/types.ts';
+import { useApi } from '../client.ts';
+import { clock, localTime, nominal, number } from '../format.ts';
+import { Absent, Facts, Problem, Section, took } from '../parts.tsx';
+import { here, runLink, runPath } from '../route.ts';
+import { Badge, StateIcon } from '../state.tsx';
+import { RerunAction } from './controls.tsx';
+import { Log } from './log.tsx';
+
+export function nodeTitle({ kind, key, name }: NodeSummary): string {
+  return kind === 'action' ? `Action ${key}` : kind === 'start' ? name : key;
+}
+
+export function Panel({ title, close, children }: { title: string; close: string; children: ComponentChildren }): VNode {
+  const panel = useRef<HTMLElement>(null);
+  // The keyboard follows into the panel, and returns to where it was.
+  useEffect(() => {
+    const opener = document.activeElement as HTMLElement | null;
+    const element = panel.current!;
+    element.focus({ preventScroll: true });
+    return () => {
+      if (element.contains(document.activeElement) || document.activeElement === document.body)
+        opener?.focus({ preventScroll: true });
+    };
+  }, []);
+  return (
+    <aside class="card panel" ref={panel} tabIndex={-1} aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        <a class="button quiet" data-key="Escape" aria-label="Close" href={close}>
+          ✕
+        </a>
+      </header>
+      {children}
+    </aside>
+  );
+}
+
+function Paths({ paths, count }: { paths: readonly string[]; count: number }): VNode {
+  return (
+    <span class="paths">
+      {paths.map((path) => (
+        <code key={path}>{path}</code>
+      ))}
+      {count > paths.length && <span class="muted small">and {number(count - paths.length)} more</span>}
+    </span>
+  );
+}
+
+export function Missing({ node, most }: { node: NodeSummary; most?: number }): VNode | null {
+  if (!node.missing?.length) return null;
+  return (
+    <span class="lacks">
+      <span>Lacks</span>
+      <Paths paths={node.missing.slice(0, most)} count={node.missingCount!} />
+    </span>
+  );
+}
+
+export function CounterSections({ counters }: Pick<NodeDetail, 'counters'>): VNode {
+  return (
+    <>
+      {Object.entries(counters ?? {}).map(([group, counts]) => (
+        <Section key={group} title="Counters" note={group}>
+          <Facts of={Object.fromEntries(Object.entries(counts).map(([name, count]) => [name, number(count)]))} />
+        </Section>
+      ))}
+    </>
+  );
+}
+
+function Neighbours({ title, nodes }: { title: string; nodes: readonly NodeLink[] }): VNode | null {
+  if (nodes.length === 0) return null;
+  return (
+    <Section title={title}>
+      <div class="chips neighbours">
+        {nodes.map(({ id, key, state }) => (
+          <a key={id} href={here({ node: id })}>
+            <StateIcon state={state} /> <span class="clip">{key}</span>
+          </a>
+        ))}
+      </div>
+    </Section>
+  );
+}
+
+function Attempts({ run, node }: { run: RunDetail; node: NodeDetail }): VNode {
+  const [attempt, setAttempt] = useState<number>();
+  return (
+    <>
+      {node.history.length > 0 && (
+        <Section title="Attempts" note={node.history.length > 1 && 'choose one to see only its log'}>
+          <div class="attempts">
+            {node.history.map((one) => (
+              <button
+                key={one.number}
+                aria-pressed={one.number === attempt}
+                onClick={() => setAttempt(one.number === attempt ? undefined : one.number)}
+              >
+                <StateIcon state={one.state} />
+                <span class="clip" title={one.error ?? undefined}>
+                  {one.number}. {one.error ?? one.state}
+                </span>
+                <span class="muted figure push" title={localTime(one.startedAt)}>
+                  {[clock(one.startedAt), took(one, one.state === 'running')].filter(Boolean).join(' · ')}
+                </span>
+              </button>
+            ))}
+          </div>
+        </Section>
+      )}
+      <Section title="Log">
+        <Log key={attempt} runId={run.id} node={node.id} attempt={attempt} />
+      </Section>
+    </>
+  );
+}
+
+function NodeFacts({ run, node }: { run: RunDetail; node: NodeDetail }): VNode {
+  const elapsed = took(node, node.state === 'running');
+  const files = [
+    ['Inputs', node.inputs, node.inputCount],
+    ['Outputs', node.outputs, node.outputCount],
+  ] as const;
+  return (
+    <>
+      <p class="meta">
+        <Badge state={node.state} status={node.status} />
+        <span>{node.scheduledAt === null ? node.kind : nominal(node.scheduledAt)}</span>
+        {elapsed && <span>{elapsed}</span>}
+      </p>
+      {node.description && <p>{node.description}</p>}
+      {node.reason && !node.missing && <p class="muted sentence">{node.reason}</p>}
+      <Missing node={node} />
+      <Problem text={node.error} />
+      <div class="buttons">
+        {node.childRunId !== null && (
+          <a class="button primary" href={runLink(node.childRunId)}>
+            Open its run
+          </a>
+        )}
+        {node.hasReport && (
+          <a class="button primary" href={runLink(run.id, { view: 'job', node: node.id })}>
+            Open its MapReduce job
+          </a>
+        )}
+        {node.canRerun && <RerunAction run={run} node={node} />}
+      </div>
+      <Attempts run={run} node={node} />
+      {Object.keys(node.params ?? {}).length > 0 && (
+        <Section title="Parameters">
+          <Facts of={node.params!} />
+        </Section>
+      )}
+      {files.map(
+        ([title, paths, count]) =>
+          count > 0 && (
+            <Section key={title} title={title}>
+              <Paths paths={paths} count={count} />
+            </Section>
+          ),
+      )}
+      <Neighbours title="Comes after" nodes={node.upstream} />
+      <Neighbours title="Leads to" nodes={node.downstream} />
+      <CounterSections counters={node.counters} />
+    </>
+  );
+}
+
+export function NodePanel({ run, nodeId }: { run: RunDetail; nodeId: string }): VNode {
+  const { data: node, error } = useApi<NodeDetail>(`${runPath(run.id)}/nodes/${Number(nodeId)}`);
+  return (
+    <Panel title={node ? nodeTitle(node) : 'Node'} close={here({ node: '' })}>
+      {node ? <NodeFacts run={run} node={node} /> : <Absent error={error} />}
+    </Panel>
+  );
+}

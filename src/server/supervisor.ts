@@ -1,0 +1,157 @@
+// Gives each served run a process. All that it needs to know is in the store, so a new server simply carries on.
+import fs from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { MrError, errorCode, errorMessage } from '../errors.ts';
+import { mrHome } from '../home.ts';
+import type { Launch, RunRecord } from '../workflow/store/records.ts';
+import type { RunStore } from '../workflow/store/store.ts';
+import { endingOf } from '../workflow/triggers/runs.ts';
+import { type Child, startChild } from './child.ts';
+
+const LOOK_MS = 500;
+const POLL_MS = 50;
+const FIRST_RETRY_MS = 1000;
+const MAX_RETRY_MS = 300_000;
+const RELAUNCH_PATIENCE_MS = 60_000;
+const EXIT_PATIENCE_MS = 10_000;
+
+export class Supervisor {
+  readonly #store: RunStore;
+  readonly #say: (message: string) => void;
+  readonly #children = new Map<string, Child>();
+  /** Runs whose process ended before they did. */
+  readonly #retries = new Map<string, { waitMs: number; at: number }>();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(store: RunStore, say: (message: string) => void) {
+    this.#store = store;
+    this.#say = say;
+  }
+
+  start(): void {
+    const store = this.#store;
+    store.transaction(() => {
+      for (const { id } of store.served.list().filter(({ draining }) => draining)) this.#undrain(store.runs.find(id));
+    });
+    this.#timer = setInterval(() => this.#look(), LOOK_MS);
+    this.#look();
+  }
+
+  startSoon(id: string): void {
+    this.#retries.delete(id);
+    setImmediate(() => this.#timer && this.#look());
+  }
+
+  /** Starts a command again, and resolves to the id of the run that it makes. */
+  async relaunch({ argv, cwd }: Launch): Promise<string> {
+    const [newest] = this.#store.runs.list({ limit: 1 });
+    let lastWords: string | undefined;
+    void startChild('cli', argv, cwd).ended.then((words) => (lastWords = words));
+    const wanted = JSON.stringify(argv);
+    const isOurs = ({ seq, launch }: RunRecord): boolean =>
+      seq > newest!.seq && launch?.cwd === cwd && JSON.stringify(launch.argv) === wanted;
+    for (const deadline = Date.now() + RELAUNCH_PATIENCE_MS; Date.now() < deadline; await delay(POLL_MS)) {
+      const run = this.#store.runs.list({ parentId: null, limit: 50 }).find(isOurs);
+      if (run) return run.id;
+      if (lastWords !== undefined) throw new MrError('MR_INPUT', lastWords);
+    }
+    throw new MrError('MR_INPUT', 'the command was started, but has made no run yet. Look for it in the list.');
+  }
+
+  /**
+   * Lets the attempts that are under way finish, until `hurry` aborts, so that the next server repeats none of them.
+   * Then it ends the runs' processes.
+   */
+  async stop(hurry: AbortSignal): Promise<void> {
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+    const store = this.#store;
+    const served = (): RunRecord[] => store.served.list().map(({ id }) => store.runs.find(id));
+    const isStarting = ({ id, pid }: RunRecord): boolean => pid === null && this.#children.has(id);
+    while (served().some(isStarting) && !hurry.aborted) await delay(POLL_MS);
+
+    const live = served().filter(({ pid }) => pid !== null);
+    const isHeld = ({ state, control }: RunRecord): boolean => (control ?? state).startsWith('suspend');
+    for (const run of live.filter((one) => !isHeld(one))) {
+      store.served.add(run, { draining: true });
+      store.runs.request(run.id, 'suspend');
+    }
+    while (served().some((run) => this.#isBusy(run)) && !hurry.aborted) await delay(POLL_MS);
+
+    const pids = [...served(), ...this.#children.values()].flatMap(({ pid }) => pid ?? []);
+    for (const pid of new Set(pids)) terminate(pid);
+    const deadline = Date.now() + EXIT_PATIENCE_MS;
+    while (served().some(({ pid }) => pid !== null) && Date.now() < deadline) await delay(POLL_MS);
+    // An interruption must not undo the user's suspension.
+    for (const { id } of live.filter(isHeld)) {
+      if (store.runs.find(id).state === 'interrupted') store.runs.update(id, { state: 'suspended' });
+    }
+    this.#children.clear();
+  }
+
+  #isBusy(run: RunRecord): boolean {
+    if (run.pid === null) return false;
+    if (run.state !== 'suspended') return true;
+    const { runs } = this.#store;
+    const nodes = this.#store.nodes(run).list({ states: ['running'] });
+    return nodes.some(({ childRunId }) => childRunId === null || this.#isBusy(runs.find(childRunId)));
+  }
+
+  #undrain(run: RunRecord): void {
+    const { runs, served } = this.#store;
+    served.add(run);
+    if (!runs.request(run.id, 'resume') && run.state === 'suspended') runs.update(run.id, { state: 'interrupted' });
+  }
+
+  #look(): void {
+    const { runs, served } = this.#store;
+    try {
+      for (const { id } of served.list()) {
+        const run = runs.find(id);
+        const isDue = (this.#retries.get(id)?.at ?? 0) <= Date.now() && !this.#children.has(id);
+        if (endingOf(run)) this.#forget(run);
+        else if (run.pid === null && run.state !== 'suspended' && isDue) this.#launch(run);
+      }
+    } catch (error) {
+      this.#say(`cannot look after the runs just now: ${errorMessage(error)}`);
+    }
+  }
+
+  #forget(run: RunRecord): void {
+    this.#store.served.remove(run);
+    this.#retries.delete(run.id);
+    this.#say(`${run.kind} ${run.name} (run ${run.id}) ${run.state}.`);
+  }
+
+  #launch({ id, kind, name, launch }: RunRecord): void {
+    const child = startChild('served-run', [id], launch && fs.existsSync(launch.cwd) ? launch.cwd : mrHome());
+    const startedAt = Date.now();
+    this.#children.set(id, child);
+    this.#say(`${kind} ${name} (run ${id}) is in process ${child.pid}.`);
+    child.ended
+      .then((lastWords) => {
+        if (this.#children.delete(id) && this.#timer) this.#afterExit(id, lastWords, Date.now() - startedAt);
+      })
+      .catch((error: unknown) => this.#say(errorMessage(error)));
+  }
+
+  #afterExit(id: string, lastWords: string, livedMs: number): void {
+    const run = this.#store.runs.get(id);
+    if (!run || endingOf(run) || run.pid !== null || run.state === 'suspended') return;
+    const earlierMs = livedMs > MAX_RETRY_MS ? 0 : (this.#retries.get(id)?.waitMs ?? 0);
+    const waitMs = Math.min(MAX_RETRY_MS, Math.max(FIRST_RETRY_MS, 2 * earlierMs));
+    this.#retries.set(id, { waitMs, at: Date.now() + waitMs });
+    const text = `${lastWords}\nThe server starts it again after ${waitMs / 1000} s.`;
+    this.#store.runs.update(id, { state: 'interrupted', error: text });
+    this.#store.logs(run).append([{ nodeId: null, attempt: null, at: Date.now(), stream: 'mr', text }]);
+    this.#say(`${run.kind} ${run.name} (run ${id}): ${text}`);
+  }
+}
+
+function terminate(pid: number): void {
+  try {
+    process.kill(pid, 'SIGTERM');
+  } catch (error) {
+    if (errorCode(error) !== 'ESRCH') throw error;
+  }
+}
