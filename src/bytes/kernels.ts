@@ -39,7 +39,14 @@ export interface Kernels {
   placeByKeyFields(fields: Address, entries: Address, from: number, count: number, partitions: number): number;
 
   rebuildTable(arena: Address, bucketCount: number): void;
-  tallyKeys(arena: Address, entries: Address, from: number, count: number, unfolded: Address, valueBytes: number): number;
+  tallyKeys(
+    arena: Address,
+    entries: Address,
+    from: number,
+    count: number,
+    unfolded: Address,
+    valueBytes: number,
+  ): number;
   addRecords(arena: Address, entries: Address, from: number, count: number, layout: number, partitions: number): number;
   addRepeating: Kernels['addRecords'];
   placeEntry(entry: Address, layout: number, partitions: number): number;

@@ -59,6 +59,12 @@ export const commands: Readonly<Record<string, Command>> = {
   kill: { summary: 'Stop a run for good', load: async () => (await import('./control.ts')).kill },
 
   // The web page
-  serve: { summary: 'Show runs on a web page, and keep schedules going', load: async () => (await import('./serve.ts')).serve },
-  submit: { summary: 'Hand a coordinator, bundle or schedule to the server', load: async () => (await import('./submit.ts')).submit },
+  serve: {
+    summary: 'Show runs on a web page, and keep schedules going',
+    load: async () => (await import('./serve.ts')).serve,
+  },
+  submit: {
+    summary: 'Hand a coordinator, bundle or schedule to the server',
+    load: async () => (await import('./submit.ts')).submit,
+  },
 };

@@ -53,7 +53,8 @@ export async function serve(args: string[]): Promise<number> {
     say(`open that link. Its token is also in ${server.tokenFile}. Ctrl-C stops the server.`);
     server.supervise();
     await signalled;
-    if (store.served.list().length > 0) say(`stopping. Work that is under way has ${grace}; Ctrl-C again cuts it short.`);
+    if (store.served.list().length > 0)
+      say(`stopping. Work that is under way has ${grace}; Ctrl-C again cuts it short.`);
     setTimeout(() => hurry.abort(), patienceMs).unref();
     await server.stop(hurry.signal);
     return 0;

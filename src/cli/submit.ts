@@ -32,7 +32,8 @@ those four words, and is needed only where the file or the properties could mean
 
 function kindsAt(file: string): JobKind[] {
   if (!fs.existsSync(file)) throw new UsageError(`there is no file or directory ${file}.`);
-  if (fs.statSync(file).isDirectory()) return OOZIE_KINDS.filter((kind) => fs.existsSync(path.join(file, `${kind}.xml`)));
+  if (fs.statSync(file).isDirectory())
+    return OOZIE_KINDS.filter((kind) => fs.existsSync(path.join(file, `${kind}.xml`)));
   const text = fs.readFileSync(file, 'utf8');
   return OOZIE_KINDS.filter((kind) => new RegExp(`<(\\w+:)?${kind}-app\\b`).test(text));
 }
@@ -50,8 +51,16 @@ function kindOf(options: JobOptions, file: string | undefined): JobKind {
 }
 
 function createOozieRun(store: RunStore, kind: JobKind, submission: Submission): RunRecord {
-  if (kind === 'bundle') return submitBundle(store, checked((findings) => loadBundle(submission, findings)));
-  if (kind === 'workflow') return submitWorkflow(store, checked((findings) => loadWorkflow(submission, findings)));
+  if (kind === 'bundle')
+    return submitBundle(
+      store,
+      checked((findings) => loadBundle(submission, findings)),
+    );
+  if (kind === 'workflow')
+    return submitWorkflow(
+      store,
+      checked((findings) => loadWorkflow(submission, findings)),
+    );
   const { application, name } = checked((findings) => loadCoordinator(submission, findings));
   return createJob(store, application, name);
 }

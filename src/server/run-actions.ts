@@ -124,7 +124,12 @@ async function rerun(server: Server, run: RunRecord, request: RerunRequest): Pro
 }
 
 /** Resolves to the id of the run that results, which is new if a command was started again. */
-export async function perform(server: Server, run: RunRecord, action: RunAction, request: RerunRequest): Promise<string> {
+export async function perform(
+  server: Server,
+  run: RunRecord,
+  action: RunAction,
+  request: RerunRequest,
+): Promise<string> {
   const { store } = server;
   if (request.action !== undefined && !(action === 'rerun' && hasActions(run))) {
     throw new MrError('MR_USAGE', '"action" is only for the rerun of a coordinator or schedule.');

@@ -26,7 +26,10 @@ export interface Server {
 
 function refuseSecond(url: string | undefined): void {
   if (url === undefined) return;
-  throw new MrError('MR_SERVER', `a server for ${mrHome()} is already running, at ${url}. Its token is in server.token there.`);
+  throw new MrError(
+    'MR_SERVER',
+    `a server for ${mrHome()} is already running, at ${url}. Its token is in server.token there.`,
+  );
 }
 
 async function listen(server: http.Server, port: number): Promise<string> {

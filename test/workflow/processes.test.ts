@@ -132,8 +132,8 @@ describe('a job', () => {
       .map(({ id }) => {
         const [{ text, at }] = box.store.logs(run).read({ nodeId: id });
         const [cores, memory] = text.match(/\d+/g)!.map(Number);
-        const report = box.store.documents(run).get<{ tasks: { endedMs: number }[] }>('report', id)!;
-        return { cores, memory, from: at, to: report.tasks.at(-1)!.endedMs };
+        const report = box.store.documents(run).get<{ attempts: { endedMs: number }[] }>('report', id)!;
+        return { cores, memory, from: at, to: report.attempts.at(-1)!.endedMs };
       });
     expect(spans.slice(0, 3).map(({ cores, memory }) => [cores, memory])).toEqual([
       [1, 32],

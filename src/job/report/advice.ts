@@ -83,7 +83,8 @@ const retries: Rule = ({ phases }) => {
   return {
     kind: 'retries',
     finding: `${counted(failed, 'attempt')} failed before every task succeeded.`,
-    remedy: 'The result is whole, but a fault that comes and goes may one day use up the attempts. See the errors below.',
+    remedy:
+      'The result is whole, but a fault that comes and goes may one day use up the attempts. See the errors below.',
   };
 };
 

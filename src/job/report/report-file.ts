@@ -24,20 +24,21 @@ function isReplaceable(file: string): boolean {
   }
 }
 
+function checkPlace(file: string, output: string | undefined): void {
+  if (output !== undefined && `${realPath(file)}${path.sep}`.startsWith(`${output}${path.sep}`))
+    throw new Error('it would lie in the output directory. Put it beside that');
+  if (fs.statSync(file, { throwIfNoEntry: false })?.isFile() === false) throw new Error('it is not a file');
+  if (!isReplaceable(file)) throw new Error('that file exists and is not a report. Remove it, or choose another name');
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.accessSync(path.dirname(file), fs.constants.W_OK);
+}
+
 /** Refuses now what could not be written after the job, or would cost the user a file. */
 export function checkReportFile(file: string, output: string | undefined): void {
-  const refuse = (why: string): never => {
-    throw new UsageError(`cannot write the report ${file}: ${why}.`);
-  };
-  if (output !== undefined && `${realPath(file)}${path.sep}`.startsWith(`${output}${path.sep}`))
-    refuse('it would lie in the output directory. Put it beside that');
-  if (fs.statSync(file, { throwIfNoEntry: false })?.isFile() === false) refuse('it is not a file');
-  if (!isReplaceable(file)) refuse('that file exists and is not a report. Remove it, or choose another name');
   try {
-    fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.accessSync(path.dirname(file), fs.constants.W_OK);
+    checkPlace(file, output);
   } catch (error) {
-    refuse(errorMessage(error));
+    throw new UsageError(`cannot write the report ${file}: ${errorMessage(error)}.`);
   }
 }
 

@@ -102,7 +102,8 @@ export class Reporter {
 
   /** The job's own outcome stands, whatever becomes of its report. */
   private publish(report: JobReport): void {
-    const { file } = this;
+    // A job that was refused, as when its output exists, leaves the report of the one that wrote that.
+    const file = this.steps.length > 0 ? this.file : undefined;
     try {
       if (file !== undefined && (report.state !== 'running' || holdsJson(file))) writeReport(file, report);
     } catch (error) {

@@ -113,7 +113,15 @@ async function mapToTypedRuns(task: MapTask, shuffle: Shuffle, context: TaskCont
   const decoder = new KeyDecoder(keys.shapes.key, shuffle.order.keys === 'desc');
   const placeOfKey = (key: Buffer): string => `key ${describe(decoder.decode(key, 0, key.length))}`;
   const pairs = fold
-    ? new FoldTable(scope.heap, scope.memoryBytes * FOLD_SHARE, fold, keys, buffer, placeOfKey, context.census?.watchFolds(decoder))
+    ? new FoldTable(
+        scope.heap,
+        scope.memoryBytes * FOLD_SHARE,
+        fold,
+        keys,
+        buffer,
+        placeOfKey,
+        context.census?.watchFolds(decoder),
+      )
     : new PairEncoder(scope.heap, keys, buffer);
   const { sink, calls } = await map(task, context, {
     pairs: () => pairs,

@@ -109,7 +109,12 @@ export class TaskHost {
     // The first piece of a part becomes the part file. The others are copied, and never need to reach the disk.
     const startsPart = task.phase === 'reduce' ? task.range.from === undefined : task.index === task.part;
     const isFinal = task.target === 'output' && setup.settings.output !== undefined && startsPart;
-    const { extraMerges = 0, received, runs = [], ...output } = await (isFinal ? writeBehind(context.outputPath, work) : work());
+    const {
+      extraMerges = 0,
+      received,
+      runs = [],
+      ...output
+    } = await (isFinal ? writeBehind(context.outputPath, work) : work());
     const written = output.piece ? [output.piece] : runs;
     const hasSideFiles = fs.existsSync(sideFilesDir) && fs.readdirSync(sideFilesDir).length > 0;
     return {

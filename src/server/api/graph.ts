@@ -25,7 +25,8 @@ export function graphOf(nodes: Nodes, group: boolean | undefined): Graph {
   const edges = grouped
     ? nodes.edgesByName()
     : nodes.edges().map(({ from, to, label }) => ({ from: String(from), to: String(to), label }));
-  if (edges.length > MAX_EDGES) return grouped || families.size === nodeCount ? tooLarge : { ...graphOf(nodes, true), canRegroup: false };
+  if (edges.length > MAX_EDGES)
+    return grouped || families.size === nodeCount ? tooLarge : { ...graphOf(nodes, true), canRegroup: false };
   const vertices = grouped
     ? [...families].map(([name, rows]) =>
         rows.length === 1 && rows[0]!.count === 1
@@ -35,5 +36,12 @@ export function graphOf(nodes: Nodes, group: boolean | undefined): Graph {
     : nodes.list({ limit: MAX_VERTICES }).map((node) => single(node, String(node.id)));
   // The run may have grown between the queries.
   const ids = new Set(vertices.map(({ id }) => id));
-  return { grouped, canRegroup, nodeCount, tooLarge: false, vertices, edges: edges.filter((e) => ids.has(e.from) && ids.has(e.to)) };
+  return {
+    grouped,
+    canRegroup,
+    nodeCount,
+    tooLarge: false,
+    vertices,
+    edges: edges.filter((e) => ids.has(e.from) && ids.has(e.to)),
+  };
 }

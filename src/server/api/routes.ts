@@ -57,7 +57,9 @@ function findReport(store: RunStore, run: RunRecord, nodeId: number | undefined)
 async function rerunRequest(c: Context): Promise<RerunRequest> {
   const body = (await c.req.text()) || '{}';
   const refuse = (): never => {
-    throw new UsageError('the body must be a JSON object with at most "failedOnly" (true or false) and "action" (a number).');
+    throw new UsageError(
+      'the body must be a JSON object with at most "failedOnly" (true or false) and "action" (a number).',
+    );
   };
   let parsed: unknown;
   try {

@@ -1,11 +1,5 @@
 // The bodies of the JSON API, which docs/server.md describes.
-import type {
-  AttemptRecord,
-  LogLine,
-  NodeRecord,
-  NodeState,
-  RunRecord,
-} from '../../workflow/store/records.ts';
+import type { AttemptRecord, LogLine, NodeRecord, NodeState, RunRecord } from '../../workflow/store/records.ts';
 
 export type { JobReport } from '../../job/report/figures.ts';
 export type { LogLine, NodeState, RunKind, RunState } from '../../workflow/store/records.ts';

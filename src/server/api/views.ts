@@ -37,7 +37,11 @@ export function runDetail(store: RunStore, run: RunRecord): RunDetail {
   const ancestors = [];
   for (let child = run; child.parentId !== null;) {
     const parent = store.runs.find(child.parentId);
-    ancestors.unshift({ id: parent.id, name: parent.name, nodeId: store.nodes(parent).get(child.parentNode ?? '')?.id });
+    ancestors.unshift({
+      id: parent.id,
+      name: parent.name,
+      nodeId: store.nodes(parent).get(child.parentNode ?? '')?.id,
+    });
     child = parent;
   }
   return {

@@ -75,7 +75,9 @@ export function poll(work: () => Promise<void>): () => void {
     const began = performance.now();
     void work().finally(() => {
       isBusy = false;
-      const waitMs = isStale ? 0 : Math.max(POLL_MS, Math.min(10 * POLL_MS, (performance.now() - began) / MAX_SERVER_SHARE));
+      const waitMs = isStale
+        ? 0
+        : Math.max(POLL_MS, Math.min(10 * POLL_MS, (performance.now() - began) / MAX_SERVER_SHARE));
       if (!isOver && !document.hidden) timer = setTimeout(turn, waitMs);
     });
   };

@@ -45,7 +45,9 @@ export function onKeyDown(event: KeyboardEvent): void {
     return;
   }
   const direction = DIRECTIONS[event.key];
-  const bound = [...document.querySelectorAll<HTMLElement>('[data-key]')].findLast((one) => one.dataset.key === event.key);
+  const bound = [...document.querySelectorAll<HTMLElement>('[data-key]')].findLast(
+    (one) => one.dataset.key === event.key,
+  );
   if (event.key === 'j' || event.key === 'k') step(event.key === 'j' ? 1 : -1);
   else if (direction && target.dataset.item !== undefined) nearest(target, direction)?.focus();
   else if (bound instanceof HTMLInputElement) bound.focus();

@@ -25,7 +25,10 @@ function App(): VNode {
   const [route, connection] = [useRoute(), useConnection()];
   useEffect(() => scrollTo(0, 0), [route.path]);
   // The token may arrive through the server's link in another tab.
-  useEffect(() => (connection === 'locked' ? poll(() => get<void>('/runs?limit=1').catch(() => {})) : undefined), [connection]);
+  useEffect(
+    () => (connection === 'locked' ? poll(() => get<void>('/runs?limit=1').catch(() => {})) : undefined),
+    [connection],
+  );
   return (
     <>
       <TopBar />

@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import v8 from 'node:v8';
 import { MrError, UsageError, errorCode } from '../../errors.ts';
 import { loadDescription } from '../../job/code/program.ts';
-import type { JobEvent, JobResult, TaskEvent } from '../../job/events.ts';
+import type { JobEvent, JobResult } from '../../job/events.ts';
+import { writeReport } from '../../job/report/report-file.ts';
 import { runProgram } from '../../job/run.ts';
 import type { JobOptions, JobReply, JobRequest } from './job-protocol.ts';
 
@@ -16,35 +17,34 @@ function logText(event: JobEvent): string | undefined {
   return `${event.task}: attempt ${event.attempt} failed: ${event.error}`;
 }
 
-async function serve({ program, options, inputIsImplied }: JobRequest): Promise<JobReply> {
+async function serve({ program, options, inputIsImplied }: JobRequest, reportFile: string): Promise<JobReply> {
   const controller = new AbortController();
   process.once('SIGTERM', () => controller.abort());
-  const tasks: TaskEvent[] = [];
   const onEvent = (event: JobEvent): void => {
-    if (event.type === 'task') tasks.push(event);
+    if (event.type === 'report') writeReport(reportFile, event.report);
     const text = logText(event);
     if (text !== undefined) console.error(text);
   };
   try {
     const runnable = 'module' in program ? program : { ...program, description: await loadDescription(program.code) };
     const run = (input: JobOptions['input']): Promise<JobResult> =>
-      runProgram(runnable, { ...options, input, signal: controller.signal, onEvent });
+      runProgram(runnable, { report: true, ...options, input, signal: controller.signal, onEvent });
     // Whether a module names its own sources shows only once the engine has loaded it, which is before any work.
     const result = await run(options.input).catch((error: unknown) => {
       if (inputIsImplied && error instanceof UsageError && error.message.startsWith('the input would be ignored'))
         return run(undefined);
       throw error;
     });
-    return { report: { result, tasks } };
+    return { result };
   } catch (error) {
     const message = error instanceof MrError ? error.message : String((error as Error).stack ?? error);
     return { error: { code: errorCode(error) ?? 'MR_JOB', message } };
   }
 }
 
-const file = process.argv[2]!;
+const [file, reportFile] = process.argv.slice(2) as [string, string];
 const request = v8.deserialize(fs.readFileSync(file)) as JobRequest;
 fs.rmSync(file);
-fs.writeFileSync(file, v8.serialize(await serve(request)));
+fs.writeFileSync(file, v8.serialize(await serve(request, reportFile)));
 // The job module may have left timers running.
 process.stdout.write('', () => process.stderr.write('', () => process.exit(0)));

@@ -1,6 +1,7 @@
-// A job task's process reads a request from the file named by its argument, and leaves its reply there.
+// A job task's process reads a request from the file named by its first argument, and leaves its reply there.
+// It keeps the job's report in the second.
 import type { JobCode } from '../../job/code/program.ts';
-import type { JobResult, TaskEvent } from '../../job/events.ts';
+import type { JobResult } from '../../job/events.ts';
 import type { RunOptions } from '../../job/options.ts';
 
 /** Run options that can cross to another process. */
@@ -13,10 +14,4 @@ export interface JobRequest {
   readonly inputIsImplied: boolean;
 }
 
-/** What is stored as the task's report. */
-export interface JobReport {
-  readonly result: JobResult;
-  readonly tasks: readonly TaskEvent[];
-}
-
-export type JobReply = { readonly report: JobReport } | { readonly error: { code: string; message: string } };
+export type JobReply = { readonly result: JobResult } | { readonly error: { code: string; message: string } };

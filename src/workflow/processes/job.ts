@@ -6,8 +6,11 @@ import v8 from 'node:v8';
 import { MrError, errorMessage } from '../../errors.ts';
 import { descriptionOf } from '../../job/code/program.ts';
 import { sendFunctions } from '../../job/code/send-functions.ts';
+import type { JobResult } from '../../job/events.ts';
 import { parseSize } from '../../job/options.ts';
+import type { JobReport } from '../../job/report/figures.ts';
 import { type Attempt, addCounters } from '../execution/execute-node.ts';
+import { followingReport } from '../execution/job-report.ts';
 import { runProcess } from '../execution/run-process.ts';
 import { FileTarget } from '../targets/file.ts';
 import { PathTarget } from '../targets/path-target.ts';
@@ -15,7 +18,7 @@ import type { Target } from '../targets/target.ts';
 import { type Leaves, flatten } from '../tasks/shapes.ts';
 import type { JobTaskOptions, TaskJob } from '../tasks/tools.ts';
 import type { Budget, Share } from './budget.ts';
-import type { JobOptions, JobReply, JobReport, JobRequest } from './job-protocol.ts';
+import type { JobOptions, JobReply, JobRequest } from './job-protocol.ts';
 import { describeExit } from './shell.ts';
 
 /** What all the jobs of a run have in common. */
@@ -28,6 +31,7 @@ export interface JobTask extends JobSettings {
   readonly attempt: Attempt;
   readonly inputs: readonly Target[];
   readonly outputs: readonly Target[];
+  readonly onReport: (report: JobReport) => void;
 }
 
 const PATHS: Leaves<PathTarget | string> = {
@@ -54,7 +58,7 @@ async function programOf(job: TaskJob): Promise<JobRequest['program']> {
   return { code: await sendFunctions(description) };
 }
 
-async function runInChild(request: JobRequest, attempt: Attempt): Promise<JobReport> {
+async function runInChild(request: JobRequest, { attempt, onReport }: JobTask): Promise<JobResult> {
   const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'mr-task-'));
   try {
     const file = path.join(directory, 'job');
@@ -63,17 +67,15 @@ async function runInChild(request: JobRequest, attempt: Attempt): Promise<JobRep
     } catch (error) {
       throw new MrError('MR_JOB', `the options of a task's job go to another process, but ${errorMessage(error)}`);
     }
-    const exit = await runProcess(
-      [process.execPath, fileURLToPath(new URL('./job-process.js', import.meta.url)), file],
-      attempt,
-    );
+    const argv = [process.execPath, fileURLToPath(new URL('./job-process.js', import.meta.url)), file];
+    const exit = await followingReport((reportFile) => runProcess([...argv, reportFile], attempt), onReport);
     if (exit.status !== 0 || !fs.existsSync(file)) {
       const outOfMemory = exit.status === 134 && 'was aborted, most likely for lack of memory. Its log has the details';
       throw new MrError('MR_JOB', `the job's process ${outOfMemory || describeExit(exit)}`);
     }
     const reply = v8.deserialize(fs.readFileSync(file)) as JobReply;
     if ('error' in reply) throw new MrError(reply.error.code, reply.error.message);
-    return reply.report;
+    return reply.result;
   } finally {
     fs.rmSync(directory, { recursive: true, force: true });
   }
@@ -92,30 +94,30 @@ function wishOf(options: JobOptions): Partial<Share> {
   return { cores: workers === 0 ? 1 : workers, memory: parseSize('memory', memory) };
 }
 
-async function runWithinBudget(request: JobRequest, { budget, attempt }: JobTask): Promise<JobReport> {
-  const { options } = request;
+async function runWithinBudget(request: JobRequest, task: JobTask): Promise<JobResult> {
+  const [{ options }, { budget, attempt }] = [request, task];
   const share = await attempt.untimed(budget.take(wishOf(options), attempt.signal));
   try {
-    if (isElsewhere(options)) return await runInChild(request, attempt);
+    if (isElsewhere(options)) return await runInChild(request, task);
     attempt.log.line(`The job has ${share.cores} of the cores and ${Math.round(share.memory / 2 ** 20)} MiB.`);
     const granted = { ...options, workers: options.workers === 0 ? 0 : share.cores, memory: share.memory };
-    return await runInChild({ ...request, options: granted }, attempt);
+    return await runInChild({ ...request, options: granted }, task);
   } finally {
     budget.giveBack(share);
   }
 }
 
 /** The job's one part becomes the file. */
-function intoFile(file: FileTarget, run: (directory: string) => Promise<JobReport>): Promise<JobReport> {
+function intoFile(file: FileTarget, run: (directory: string) => Promise<JobResult>): Promise<JobResult> {
   return file.stage(async (temporary) => {
     const directory = `${temporary}.parts`;
     try {
-      const report = await run(directory);
-      const { parts } = report.result;
+      const result = await run(directory);
+      const { parts } = result;
       if (parts.length !== 1)
         throw new MrError('MR_JOB', `the job wrote ${parts.length} parts, so its output must be a directory()`);
       fs.renameSync(parts[0]!, temporary);
-      return { ...report, result: { ...report.result, output: file.path, parts: [file.path] } };
+      return { ...result, output: file.path, parts: [file.path] };
     } finally {
       fs.rmSync(directory, { recursive: true, force: true });
     }
@@ -126,7 +128,7 @@ export async function runJobTask(
   job: TaskJob,
   { input, output, ...rest }: JobTaskOptions,
   task: JobTask,
-): Promise<JobReport> {
+): Promise<JobResult> {
   const outputs = output === undefined ? task.outputs.filter(PATHS.is) : [output];
   if (outputs.length !== 1) {
     throw new MrError(
@@ -138,13 +140,17 @@ export async function runJobTask(
   const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined));
   const options = { overwrite: true, ...task.defaults, ...given, input: inputs.length > 0 ? inputs : undefined };
   const program = await programOf(job);
-  const run = (directory: string): Promise<JobReport> =>
-    runWithinBudget({ program, options: { ...options, output: directory }, inputIsImplied: input === undefined }, task);
-
   const [destination] = flatten(outputs, PATHS);
-  const report = await (destination instanceof FileTarget ? intoFile(destination, run) : run(String(destination)));
-  for (const { group, name, value } of report.result.counterList) {
+  const onReport = (report: JobReport): void => task.onReport({ ...report, output: String(destination) });
+  const run = (directory: string): Promise<JobResult> =>
+    runWithinBudget(
+      { program, options: { ...options, output: directory }, inputIsImplied: input === undefined },
+      { ...task, onReport },
+    );
+
+  const result = await (destination instanceof FileTarget ? intoFile(destination, run) : run(String(destination)));
+  for (const { group, name, value } of result.counterList) {
     addCounters(task.attempt.counters, { [group || 'job']: { [name]: Number(value) } });
   }
-  return report;
+  return result;
 }

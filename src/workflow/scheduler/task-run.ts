@@ -3,8 +3,9 @@ import { MrError, errorCode } from '../../errors.ts';
 import type { JobResult } from '../../job/events.ts';
 import type { ActiveRun } from '../execution/active-run.ts';
 import { type Attempt, type ExecutionPolicy, addCounters, executeNode } from '../execution/execute-node.ts';
+import { storeReport } from '../execution/job-report.ts';
 import { sleep } from '../execution/time.ts';
-import { type JobSettings, runJobTask } from '../processes/job.ts';
+import { type JobSettings, type JobTask, runJobTask } from '../processes/job.ts';
 import { runShell } from '../processes/shell.ts';
 import { shortUri } from '../targets/path-target.ts';
 import { type CurrentTask, currentTask } from '../tasks/current.ts';
@@ -136,12 +137,11 @@ export class TaskRun {
     await this.#outputs.discard();
   }
 
-  async #runJob(job: TaskJob, options: JobTaskOptions, attempt: Attempt): Promise<JobResult> {
+  #runJob(job: TaskJob, options: JobTaskOptions, attempt: Attempt): Promise<JobResult> {
     const node = this.#node;
     const inputs = node.sources().flatMap((source) => source.targets);
-    const report = await runJobTask(job, options, { ...this.#host.jobs, attempt, inputs, outputs: node.targets });
-    this.#run.documents.put('report', report, node.id);
-    return report.result;
+    const onReport: JobTask['onReport'] = (report) => storeReport(this.#run, report, node.id);
+    return runJobTask(job, options, { ...this.#host.jobs, attempt, inputs, outputs: node.targets, onReport });
   }
 
   async #attempt(attempt: Attempt): Promise<void> {

@@ -25,6 +25,8 @@ export class Served {
 
   list(): { id: string; draining: boolean }[] {
     const sql = 'SELECT id, draining FROM served CROSS JOIN runs ON seq = run ORDER BY run';
-    return this.#db.all<{ id: string; draining: number }>(sql).map(({ id, draining }) => ({ id, draining: !!draining }));
+    return this.#db
+      .all<{ id: string; draining: number }>(sql)
+      .map(({ id, draining }) => ({ id, draining: !!draining }));
   }
 }

@@ -63,12 +63,18 @@ export function Shuffle({ shuffle, prefix }: { shuffle: ShuffleFigures; prefix: 
   return (
     <div class="pair">
       <div class="card padded">
-        <Section title={`${prefix}Partitions`} note={`${some}${counted(shuffle.records, 'record')}${combines ? ' after combining' : ''}`}>
+        <Section
+          title={`${prefix}Partitions`}
+          note={`${some}${counted(shuffle.records, 'record')}${combines ? ' after combining' : ''}`}
+        >
           <Bars bars={sizes} heads={['Task', 'Records', 'Keys', 'Size']} phase="reduce" />
         </Section>
       </div>
       <div class="card padded">
-        <Section title={`${prefix}Heaviest keys`} note={`of ${number(shuffle.keys)}${combines ? ', before combining' : ''}`}>
+        <Section
+          title={`${prefix}Heaviest keys`}
+          note={`of ${number(shuffle.keys)}${combines ? ', before combining' : ''}`}
+        >
           {shuffle.keys > 1 && shuffle.keys === shuffle.records && heaviestKeys[0]?.records === 1 ? (
             <p class="muted">No key stands out: each has one record.</p>
           ) : (

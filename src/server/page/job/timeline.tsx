@@ -45,7 +45,10 @@ export function Timeline({ report }: { report: JobReport }): VNode {
                 data-phase={attempt.outcome === 'succeeded' ? attempt.phase : 'failed'}
                 title={describe(attempt)}
                 onPointerEnter={() => setPointed(attempt)}
-                style={{ left: share(attempt.startedMs - startedMs), width: share(attempt.endedMs - attempt.startedMs) }}
+                style={{
+                  left: share(attempt.startedMs - startedMs),
+                  width: share(attempt.endedMs - attempt.startedMs),
+                }}
               >
                 {attempt.endedMs - attempt.startedMs > LABELLED_SHARE * spanMs && attempt.task.replace(/^step\d+-/, '')}
               </i>
@@ -76,7 +79,11 @@ export function Timeline({ report }: { report: JobReport }): VNode {
         {lanes}
       </div>
       <p class="muted small">
-        {pointed ? describe(pointed) : slowest ? `The slowest was ${describe(slowest)}.` : 'A task appears when it ends.'}
+        {pointed
+          ? describe(pointed)
+          : slowest
+            ? `The slowest was ${describe(slowest)}.`
+            : 'A task appears when it ends.'}
         {attemptsLeftOut > 0 && ` The last ${counted(attemptsLeftOut, 'attempt')} are not drawn.`}
       </p>
     </Section>

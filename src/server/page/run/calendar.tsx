@@ -91,7 +91,9 @@ function Waiting({ run, query, exceptDay }: { run: RunDetail; query: Query; exce
   const { data } = useApi<NodePage>(`${runPath(run.id)}/nodes?state=waiting&limit=${WAITING_SHOWN}`);
   const nodes = data?.nodes.filter(({ scheduledAt }) => scheduledAt! < exceptDay || scheduledAt! >= exceptDay + DAY_MS);
   if (!nodes?.length) return null;
-  const all = <a href={runLink(run.id, { view: 'list', state: 'waiting' })}>all {number(run.nodeCounts.waiting ?? 0)}</a>;
+  const all = (
+    <a href={runLink(run.id, { view: 'list', state: 'waiting' })}>all {number(run.nodeCounts.waiting ?? 0)}</a>
+  );
   return (
     <Section title="Waiting on other days" note={all}>
       <div class="card">

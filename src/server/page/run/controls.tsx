@@ -129,5 +129,7 @@ export function Controls({ run }: { run: RunDetail }): VNode {
 }
 
 export function RerunAction({ run, node }: { run: RunDetail; node: NodeDetail }): VNode {
-  return <ActionButton run={run} action="rerun" label="Rerun action" shortcut="r" question={actionQuestion(run, node)} />;
+  return (
+    <ActionButton run={run} action="rerun" label="Rerun action" shortcut="r" question={actionQuestion(run, node)} />
+  );
 }

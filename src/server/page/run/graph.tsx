@@ -6,7 +6,7 @@ import { counted, number } from '../format.ts';
 import { Absent, Empty, took } from '../parts.tsx';
 import { type Query, amend, here, runLink, runPath, withQuery } from '../route.ts';
 import { CountBar, StateIcon, countsText, statesOf, totalOf } from '../state.tsx';
-import { type Arrow, BOX, layOut } from './layout.ts';
+import { type Arrow, BOX, type Point, layOut } from './layout.ts';
 import { NodeList } from './node-list.tsx';
 
 /** Below this, names cannot be read, and scrolling is better. */
@@ -16,7 +16,7 @@ const HEIGHT_SHARE = 0.75;
 
 interface BoxProps {
   readonly vertex: Vertex;
-  readonly at: { x: number; y: number };
+  readonly at: Point;
   readonly isChosen: boolean;
 }
 
@@ -48,7 +48,16 @@ function Box({ vertex: { name, counts, node }, at, isChosen }: BoxProps): VNode 
 function Arrows({ arrows, chosen }: { arrows: readonly Arrow[]; chosen: string | undefined }): VNode {
   return (
     <svg class="arrows" aria-hidden="true">
-      <marker id="head" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto">
+      <marker
+        id="head"
+        viewBox="0 0 8 8"
+        refX="8"
+        refY="4"
+        markerWidth="8"
+        markerHeight="8"
+        markerUnits="userSpaceOnUse"
+        orient="auto"
+      >
         <path d="M0 .5 8 4 0 7.5z" />
       </marker>
       {arrows.map(({ from, to, path, isError, label }, index) => (
@@ -95,7 +104,9 @@ function Canvas({ graph, query }: { graph: Graph; query: Query }): VNode {
     const box = sights.map((sight) => frame.current!.querySelector(`.box${sight}`)).find(Boolean)!;
     const [inner, outer] = [box.getBoundingClientRect(), frame.current!.getBoundingClientRect()];
     const beyond = (start: 'left' | 'top', end: 'right' | 'bottom'): number =>
-      inner[start] < outer[start] || inner[end] > outer[end] ? (inner[start] + inner[end] - outer[start] - outer[end]) / 2 : 0;
+      inner[start] < outer[start] || inner[end] > outer[end]
+        ? (inner[start] + inner[end] - outer[start] - outer[end]) / 2
+        : 0;
     frame.current!.scrollBy(beyond('left', 'right'), beyond('top', 'bottom'));
   }, [chosen?.id, width]);
 
@@ -140,7 +151,9 @@ export function GraphView({ run, query }: { run: RunDetail; query: Query }): VNo
   if (graph.tooLarge) {
     return (
       <>
-        <p class="muted">Even grouped by name, {counted(graph.nodeCount, 'node')} are too many to draw. Here is the list.</p>
+        <p class="muted">
+          Even grouped by name, {counted(graph.nodeCount, 'node')} are too many to draw. Here is the list.
+        </p>
         <NodeList run={run} query={query} />
       </>
     );
@@ -157,7 +170,11 @@ export function GraphView({ run, query }: { run: RunDetail; query: Query }): VNo
         </nav>
         {graph.canRegroup && (
           <label class="check push">
-            <input type="checkbox" checked={graph.grouped} onChange={() => amend({ group: String(!graph.grouped), name: '' })} />
+            <input
+              type="checkbox"
+              checked={graph.grouped}
+              onChange={() => amend({ group: String(!graph.grouped), name: '' })}
+            />
             Group by name
           </label>
         )}

@@ -1,4 +1,4 @@
-import { Graph as Layered, type Point, layout } from '@dagrejs/dagre';
+import { Graph as Layered, layout } from '@dagrejs/dagre';
 import type { Graph } from '../../api/types.ts';
 
 export const BOX = { width: 188, height: 54 } as const;
@@ -7,6 +7,11 @@ const LABEL_CHARACTER_WIDTH = 6;
 const MAX_LABEL_LENGTH = 18;
 /** Up to this many boxes, laying out twice takes no time that shows. */
 const MAX_TO_COMPARE = 60;
+
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
 
 export interface Arrow {
   readonly from: string;

@@ -23,7 +23,9 @@ function Line({ line, runId }: { line: LogPage['lines'][number]; runId: string |
     <div class="line" data-stream={line.stream}>
       <time title={localTime(line.at)}>{clock(line.at)}</time>
       <span>
-        {runId !== undefined && line.nodeId !== null && <a href={runLink(runId, { node: line.nodeId })}>{line.nodeKey}</a>}
+        {runId !== undefined && line.nodeId !== null && (
+          <a href={runLink(runId, { node: line.nodeId })}>{line.nodeKey}</a>
+        )}
         {line.text.replace(COLOUR_CODES, '')}
       </span>
     </div>
@@ -40,8 +42,14 @@ export function Log({ runId, node, attempt }: LogProps): VNode {
   const fromEnd = useRef<number | undefined>(undefined);
   const read = (range: { after?: number; before?: number }): Promise<LogPage | undefined> =>
     get<LogPage>(withQuery(`${runPath(runId)}/logs`, { node, attempt, limit: PAGE_LINES, ...range })).then(
-      (page) => (setError(undefined), page),
-      (thrown: Error) => void setError(thrown.message),
+      (page) => {
+        setError(undefined);
+        return page;
+      },
+      (thrown: Error) => {
+        setError(thrown.message);
+        return undefined;
+      },
     );
 
   useEffect(() => {

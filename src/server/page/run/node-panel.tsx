@@ -13,7 +13,15 @@ export function nodeTitle({ kind, key, name }: NodeSummary): string {
   return kind === 'action' ? `Action ${key}` : kind === 'start' ? name : key;
 }
 
-export function Panel({ title, close, children }: { title: string; close: string; children: ComponentChildren }): VNode {
+export function Panel({
+  title,
+  close,
+  children,
+}: {
+  title: string;
+  close: string;
+  children: ComponentChildren;
+}): VNode {
   const panel = useRef<HTMLElement>(null);
   // The keyboard follows into the panel, and returns to where it was.
   useEffect(() => {
