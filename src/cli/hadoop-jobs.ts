@@ -1,5 +1,5 @@
 // `mr streaming` and `mr pipes`. Their exit statuses and the counters that they print are Hadoop's.
-import { MrError, errorCode } from '../errors.ts';
+import { errorCode } from '../errors.ts';
 import { FileSystem, chosenFsRoot } from '../hadoop/fs/filesystem.ts';
 import { type Arity, CommandLine } from '../hadoop/options/command-line.ts';
 import {
@@ -82,7 +82,7 @@ function jobCommand(dialect: Dialect): (args: string[], rooted?: FileSystem) => 
       (args.length > 0 ? console.log : console.error)(dialect.help);
       return args.length > 0 ? 0 : FAILED;
     } catch (error) {
-      if (!(error instanceof MrError)) throw error;
+      if (!(error instanceof Error) || errorCode(error) === undefined) throw error;
       console.error(`mr: ${error.message.replace('--task-timeout', 'mapreduce.task.timeout')}`);
       return ['MR_SUBMISSION', 'MR_OUTPUT_EXISTS'].includes(errorCode(error)!) ? NOT_SUBMITTED : FAILED;
     }

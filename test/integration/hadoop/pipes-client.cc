@@ -149,10 +149,19 @@ void runReduce() {
 }
 
 int main() {
-  int connection = dial();
-  down = fdopen(connection, "r");
-  up = fdopen(connection, "w");
-  authenticate();
+  const char *commandFile = getenv("mapreduce.pipes.commandfile");
+  if (commandFile) {
+    down = fopen(commandFile, "r");
+    up = fopen((string(commandFile) + ".out").c_str(), "w");
+    // There is no secret, but the challenge still comes first.
+    expect(CHALLENGE);
+    text(), text();
+  } else {
+    int connection = dial();
+    down = fdopen(connection, "r");
+    up = fdopen(connection, "w");
+    authenticate();
+  }
   expect(START);
   expect(0);
   expect(JOB_CONF);
@@ -161,7 +170,7 @@ int main() {
     conf[name] = text();
   }
   // Hadoop's library checks that the task lives by connecting again and hanging up.
-  close(dial());
+  if (!commandFile) close(dial());
   send(STATUS, string("counting"));
   send(PROGRESS);
   fwrite("\x3f\0\0\0", 1, 4, up);

@@ -95,6 +95,13 @@ test.each([
   expect(box.exists('out')).toBe(false);
 });
 
+test('a failed task can be run again alone, from a command file', async () => {
+  const { stderr, box } = await pipes([...ONE_MAP, '-D', 'test.fault=no-done'], 'tide\n');
+  const script = /alone.*\n +sh (.+)/.exec(stderr)![1];
+  expect((await box.sh(`sh ${script}`)).stderr).toBe('');
+  expect(fs.readFileSync(`${path.dirname(script)}/input.out`, 'latin1')).toContain('\x32\x04tide\x011');
+});
+
 test('a program that stays after DONE is ended', async () => {
   expect((await pipes([...ONE_MAP, '-reduces', '0', '-D', 'test.fault=linger'], 'a\n')).parts).toEqual(['a\t1\n']);
 });
