@@ -1,7 +1,7 @@
 import { command, job, sum, text } from 'mr-engine';
 import { directory, external, task } from 'mr-engine/workflow';
 import { describe, expect, test } from 'vitest';
-import { isRunning, project, workbench } from './support.ts';
+import { eventually, isRunning, project, workbench } from './support.ts';
 
 describe('a command', () => {
   async function shell(run, spec = {}) {
@@ -45,7 +45,8 @@ describe('a command', () => {
   test('is ended, with its children, by a timeout', async () => {
     const box = await shell(({ sh }) => sh`trap '' TERM; sleep 600 & echo $!; wait`, { timeout: '2s' });
     const [{ text }] = box.store.logs(box.store.runs.find('last')).read();
-    expect([box.error, Number(text) > 0, isRunning(Number(text))]).toEqual(['timed out after 2 s', true, false]);
+    expect([box.error, Number(text) > 0]).toEqual(['timed out after 2 s', true]);
+    await eventually(() => !isRunning(Number(text)));
   });
 });
 

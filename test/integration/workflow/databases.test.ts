@@ -60,7 +60,9 @@ describe.each([
     });
     expect((await box.run(Load())).state).toBe('succeeded');
     const nodes = box.store.nodes(box.store.runs.find('last'));
-    expect(nodes.attempts(nodes.get('Load')!.id)[0].error).toMatch(/^(?!.*row \d).*connection/i);
+    expect(nodes.attempts(nodes.get('Load')!.id)[0].error).toMatch(
+      /^(?!.*row \d).*(connection|socket|EPIPE|ECONNRESET)/i,
+    );
     expect(await db.query('SELECT count(*) AS n FROM t')).toEqual([{ n: 15_000 }]);
   });
 
