@@ -1,0 +1,80 @@
+// What is settled before Spark starts. The rest is in test/integration/spark.
+import { csv, job, spark } from 'mr-engine';
+import { expect, test } from 'vitest';
+import { sandbox } from '../support/sandbox.ts';
+
+const ON_SPARK = ['--runner', 'spark', '--master', 'local[2]'];
+
+test.each([
+  [['--runner', 'slurm'], '--runner must be local or spark'],
+  [['--runner', 'spark'], '--runner spark needs --master'],
+  [['--master', 'yarn'], '--master needs --runner spark'],
+  [['--runner', 'spark', '--master', 'big:7077'], 'must be like spark://host:7077'],
+  [[...ON_SPARK, '--spark-conf', 'spark.x'], '--spark-conf takes NAME=VALUE'],
+  [[...ON_SPARK, '--spark-conf', 'executor.memory=1g'], 'properties start with "spark."'],
+  [[...ON_SPARK, '--spark-conf', 'spark.mr.nod=x'], 'there is no property spark.mr.nod'],
+  [[...ON_SPARK, '--spark-conf', 'spark.mr.wait=long'], 'spark.mr.wait must be a time'],
+  [[...ON_SPARK, '--spark-conf', 'spark.submit.deployMode=cluster'], 'can only be client'],
+  [[...ON_SPARK, '--workers', '0'], 'leave out --runner'],
+  [[...ON_SPARK, '--input', 'hdfs://nn/logs'], 'hdfs:// paths are not supported: hdfs://nn/logs'],
+  [[...ON_SPARK, '--output', 's3a://bucket/out'], 's3a:// paths are not supported: s3a://bucket/out'],
+])('mr run refuses %j', async (args, message) => {
+  const box = sandbox();
+  const { status, stderr } = await box.mr(['run', ...args]);
+  expect(stderr).toContain(message);
+  expect([status, box.list()]).toEqual([2, []]);
+});
+
+test.each([
+  ['hdfs://nn/in', 'out', 'hdfs://'],
+  ['in', 's3a://bucket/out', 's3a://'],
+])('mr streaming on Spark refuses %s to %s', async (input, output, scheme) => {
+  const { status, stderr } = await sandbox({ in: 'a\n' }).mr([
+    'streaming',
+    '-input',
+    input,
+    '-output',
+    output,
+    ...ON_SPARK,
+  ]);
+  expect(stderr).toContain(`${scheme} paths are not supported`);
+  expect(status).toBe(1);
+});
+
+test('the API refuses such paths, and options that are not from spark()', async () => {
+  expect(() => csv('s3a://bucket/users.csv')).toThrow('s3a:// paths are not supported');
+  const copy = job.from(['a']).map((line, emit) => emit(line, 1));
+  await expect(copy.collect({ runner: 'spark' as never })).rejects.toThrow('made by spark({ master })');
+  await expect(copy.collect({ runner: spark({ url: 'yarn' } as never) })).rejects.toThrow('no option "url"');
+});
+
+test('spark() is plain data', () => {
+  const runner = spark({ master: 'yarn', conf: { 'spark.executor.cores': 4 } });
+  expect(JSON.parse(JSON.stringify(runner))).toStrictEqual(runner);
+});
+
+test('a missing spark-submit gives one message', async () => {
+  const box = sandbox();
+  const { status, stderr } = await box.mr(['run', ...ON_SPARK], { env: { SPARK_HOME: '', PATH: box.tmp } });
+  expect(stderr).toMatch(/^mr: spark-submit is not on the PATH\. Install .*\n$/);
+  expect([status, box.list()]).toEqual([1, []]);
+});
+
+test('a spark-submit that cannot start gives its own reason', async () => {
+  const box = sandbox({ 'bin/spark-submit': '#!/bin/sh\necho JAVA_HOME is not set >&2; exit 1\n' });
+  const { status, stderr } = await box.mr(['run', '--quiet', ...ON_SPARK], { env: { SPARK_HOME: box.dir } });
+  expect(stderr).toMatch(/^mr: spark-submit ended with status 1:\n {2}JAVA_HOME is not set\n/);
+  expect([status, box.list()]).toEqual([1, ['bin']]);
+});
+
+test("a local run loads none of the runner's code", async () => {
+  const box = sandbox();
+  const { stdout } = await box.mr(['run', '--mapper', 'cat'], {
+    input: 'a\n',
+    env: { NODE_V8_COVERAGE: box.at('loaded') },
+  });
+  const scripts = box.list('loaded').flatMap((name) => JSON.parse(box.read(`loaded/${name}`)).result);
+  const files = scripts.filter(({ url }) => url.includes('/dist/')).map(({ url }) => new URL(url).pathname);
+  const sources = (await box.sh(`grep -h '^// src/' ${files.join(' ')}`)).stdout;
+  expect([stdout, sources.includes('src/job/'), sources.includes('src/spark/')]).toEqual(['a\n', true, false]);
+});
