@@ -180,6 +180,8 @@ export class Execution {
     this.reporter?.begin(steps, inputs.files, inputs.bytes);
     await runner.start({ program, loaded, setup, signal, report });
     const result = await runSteps({ steps, setup, inputs, ledger, runner, target, wholeParts, signal, report });
+    // A cluster is not kept waiting while the result is committed or read.
+    if (settings.runner) await runner.close();
     inputs.files.forEach(checkUnchanged);
     if (settings.rejects?.file) await writeRejectsFile(settings.rejects.file, result.rejects);
     return result;
