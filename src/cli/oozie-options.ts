@@ -40,7 +40,7 @@ export function jobParser(command: string, args: string[]): Argv<JobOptions & { 
   }) as Argv<JobOptions>;
 }
 
-export function givenProperties({ config, D = [] }: JobOptions): Map<string, string> {
+function givenProperties({ config, D = [] }: JobOptions): Map<string, string> {
   const properties = config === undefined ? new Map<string, string>() : readConfigFile(config);
   for (const assignment of D) {
     const at = assignment.indexOf('=');
@@ -62,11 +62,12 @@ export function runId(options: Pick<JobOptions, '_'>): string {
   return id;
 }
 
-function applicationUri(file: string): string {
+function applicationUri(kind: JobKind, file: string): string {
   if (/^(hdfs|file):/.test(file)) return file;
   if (file.endsWith('.properties')) throw new UsageError(`give a job's properties as --config ${file}.`);
   if (!fs.existsSync(file)) throw new MrError('MR_INPUT', `there is no file or directory ${file}.`);
-  return `file://${path.resolve(file)}`;
+  // Applications build paths on wf:appPath(), and expect a directory.
+  return `file://${path.resolve(path.basename(file) === `${kind}.xml` ? path.dirname(file) : file)}`;
 }
 
 /** `base` is an earlier submission, for a rerun. A FILE is local, and takes the place of the application path. */
@@ -77,7 +78,9 @@ export async function submissionOf(
   base?: Submission,
 ): Promise<Submission> {
   const properties = new Map([...Object.entries(base?.properties ?? {}), ...givenProperties(options)]);
-  if (file !== undefined) properties.set(KINDS[kind].property, applicationUri(file));
+  // As in Oozie, so that `day=` fails the job and does not turn /data/${day} into /data/.
+  for (const [name, value] of properties) if (value === '') properties.delete(name);
+  if (file !== undefined) properties.set(KINDS[kind].property, applicationUri(kind, file));
   if (properties.size === 0) throw new UsageError(`name the ${kind} with --config job.properties, or give its file.`);
   const root = options['fs-root'] ? chosenFsRoot(options['fs-root'])! : (base?.root ?? defaultFsRoot());
   const handlers = options.handlers === undefined ? base?.handlers : await registerHandlers(options.handlers);

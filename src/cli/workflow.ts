@@ -16,6 +16,7 @@ import { dispatch } from './subcommands.ts';
 
 const FAILED_NODES = 'oozie.wf.rerun.failnodes';
 const SKIP_NODES = 'oozie.wf.rerun.skip.nodes';
+const CHOOSE_ONE = 'say what to run again, with exactly one of --failed, --skip NODES and --all.';
 
 async function run(args: string[]): Promise<number> {
   const options = await jobParser('workflow run', args)
@@ -29,16 +30,28 @@ async function run(args: string[]): Promise<number> {
   return inForeground(options, ({ store }) => submitWorkflow(store, loaded), driveWorkflow);
 }
 
-function chooseSkip(failed: boolean, skipped: string | undefined): Skip {
-  if (failed === (skipped !== undefined)) {
-    throw new UsageError('say what to run again, with exactly one of --failed, --skip NODES and --all.');
-  }
-  return failed
-    ? 'succeeded'
-    : skipped!
-        .split(',')
-        .map((name) => name.trim())
+interface RerunChoice {
+  readonly failed?: boolean | undefined;
+  readonly skip?: string | undefined;
+  readonly all?: boolean | undefined;
+}
+
+/** Undefined if nothing is chosen. */
+function chooseSkip({ failed, skip, all }: RerunChoice): Skip | undefined {
+  if ([failed, skip !== undefined, all].filter(Boolean).length > 1) throw new UsageError(CHOOSE_ONE);
+  if (failed) return 'succeeded';
+  return all
+    ? []
+    : skip
+        ?.toString()
+        .split(/[\s,]+/)
         .filter(Boolean);
+}
+
+/** Oozie's properties for the same choice, where `failnodes=false` alone skips nothing. */
+function choiceOf(failedNodes: string | undefined, skip: string | undefined): RerunChoice {
+  const failed = failedNodes?.trim().toLowerCase() === 'true';
+  return { failed, skip, all: !failed && failedNodes !== undefined && skip === undefined };
 }
 
 async function rerun(args: string[]): Promise<number> {
@@ -51,7 +64,6 @@ async function rerun(args: string[]): Promise<number> {
       skip: { type: 'string', requiresArg: true, describe: `Nodes to skip, with commas between, like ${SKIP_NODES}` },
       all: { type: 'boolean', describe: 'Skip nothing' },
     })
-    .conflicts('all', 'skip')
     .example('$0 last --failed', '')
     .example('$0 12 --skip extract,clean -D limit=10', '')
     .parse();
@@ -64,10 +76,8 @@ async function rerun(args: string[]): Promise<number> {
       const merged = await submissionOf('workflow', options, undefined, readJob(store, record, 'workflow'));
       assertEnded(record);
       const { [FAILED_NODES]: failed, [SKIP_NODES]: skipped, ...properties } = merged.properties;
-      const skip = chooseSkip(
-        options.failed || failed?.trim().toLowerCase() === 'true',
-        options.all ? '' : (options.skip?.toString() ?? skipped),
-      );
+      const skip = chooseSkip(options) ?? chooseSkip(choiceOf(failed, skipped));
+      if (!skip) throw new UsageError(CHOOSE_ONE);
       resubmitWorkflow(
         store,
         record.id,

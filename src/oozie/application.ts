@@ -112,7 +112,7 @@ export class Application {
           `set it with -D ${name}=VALUE`,
         );
     }
-    this.properties = resolveProperties(merged);
+    this.properties = resolveProperties(merged, kind);
     for (const [name, value] of this.properties) if (/passw(or)?d$/i.test(name)) keepSecret(value);
     this.defaults = new Map(
       [...defaults.keys()].map((name) => {

@@ -2,11 +2,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { getProperties } from 'properties-file';
 import { MrError, errorMessage } from '../errors.ts';
-import { CONSTANTS } from './el/basic.ts';
+import { CONSTANTS, TIME_FIELDS } from './el/basic.ts';
 import { Findings, type Source } from './findings.ts';
+import type { JobKind } from './job.ts';
 import { type Properties, readConfiguration } from './xml/configuration.ts';
-import { parseDocument } from './xml/document.ts';
-import { CONFIGURATION, checkShape } from './xml/shape.ts';
+import { type Element, NOT_UTF8, parseDocument } from './xml/document.ts';
+import { UNCHECKED, checkShape } from './xml/shape.ts';
 
 const MAX_REPLACEMENTS = 20;
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
@@ -30,18 +31,28 @@ export function parseProperties(text: string, what: string): Map<string, string>
   }
 }
 
-export function parseConfigurationFile(source: Source, findings: Findings): Map<string, string> {
+/** A file of its own, unlike a `<configuration>` in a definition, has no schema: a property may have any parts. */
+export function parseConfigurationFile(
+  source: Source,
+  findings: Findings,
+  read?: (element: Element) => string,
+): Map<string, string> {
   const root = parseDocument(source, findings);
   if (root && root.name !== 'configuration') findings.error(root, `expected <configuration>, not <${root.name}>`);
-  else if (root) checkShape(root, { ...CONFIGURATION, open: true }, findings);
-  return readConfiguration(root);
+  else if (root) checkShape(root, { children: { 'property*': UNCHECKED } }, findings);
+  return readConfiguration(root, read);
 }
 
 /** The file of `--config`: Java properties, or Hadoop's `<configuration>`. */
 export function readConfigFile(file: string): Map<string, string> {
   const source = readSource(file);
   if (!source) throw new MrError('MR_INPUT', `there is no file ${file} to read the job's properties from`);
-  if (!source.text.trimStart().startsWith('<')) return parseProperties(source.text, file);
+  if (!source.text.trimStart().startsWith('<')) {
+    const properties = parseProperties(source.text, file);
+    const [garbled] = [...properties].find((entry) => entry.join().includes(NOT_UTF8)) ?? [];
+    if (garbled === undefined) return properties;
+    throw new MrError('MR_INPUT', `${file}: the property ${garbled} is not text in UTF-8; save the file as UTF-8`);
+  }
   const findings = new Findings();
   const properties = parseConfigurationFile(source, findings);
   findings.check();
@@ -67,8 +78,9 @@ export function substitute(name: string, properties: Properties): string | undef
 }
 
 /** A job's properties with their references resolved. */
-export function resolveProperties(properties: Properties): Map<string, string> {
-  const reserved = [...CONSTANTS.keys()].filter((name) => properties.has(name));
+export function resolveProperties(properties: Properties, kind: JobKind): Map<string, string> {
+  const constants = [...CONSTANTS.keys(), ...(kind === 'workflow' ? [] : Object.keys(TIME_FIELDS))];
+  const reserved = constants.filter((name) => properties.has(name));
   if (reserved.length > 0) {
     throw new MrError('MR_INPUT', `${reserved.join(', ')}: the name of a constant cannot be a property; rename it`);
   }

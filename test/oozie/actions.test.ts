@@ -84,6 +84,10 @@ describe('fs', () => {
     ['<touchz path="/d/b.txt"/>', 'is not empty'],
     ['<delete path="${nameNode}/"/>', 'the root'],
     ['<delete path="/d/sub/../.."/>', 'the root'],
+    ['<delete path="${nameNode}//*"/>', 'the root'],
+    ['<delete path="/*/*.*"/>', 'the root'],
+    ['<move source="/*" target="/d/sub"/>', 'the root'],
+    ['<delete path="file://${dir}/fs/ap?/?*"/>', "the application's directory"],
     ['<delete path="/../job.properties"/>', 'leaves the root'],
     ['<delete path="file://${dir}/fs/app"/>', "the application's directory"],
     ['<delete path="file://${dir}/{job.properties,fs}"/>', "the application's directory"],
@@ -105,11 +109,33 @@ describe('fs', () => {
       box.mr(['workflow', 'run', '--config', 'job.properties', '--fs-root', 'fs', '-D', `what=${what}`], {
         env: { HOME: box.at('people/me') },
       });
-    for (const what of ['people/me/', 'people', 'link/me', 'people/m?', 'link/me/*']) {
+    for (const what of ['people/me/', 'people', 'link/me', 'people/m?', 'link/me/*', 'people/me/*/*']) {
       expect((await remove(what)).stderr, what).toContain('a home directory');
     }
     expect((await remove('people/me/tmp')).status).toBe(0);
     expect(box.list('people/me')).toEqual(['keep']);
+  });
+
+  test('a home directory under the root is refused too', async () => {
+    const box = app({
+      'fs/me/keep': 'x',
+      'fs/app/workflow.xml': workflow([action('a', '<fs><delete path="/me"/></fs>')]),
+    });
+    const { stderr } = await box.mr(['workflow', 'run', 'fs/app', '--fs-root', 'fs'], {
+      env: { HOME: box.at('fs/me') },
+    });
+    expect([stderr, box.read('fs/me/keep')]).toEqual([expect.stringContaining('a home directory'), 'x']);
+  });
+
+  test('an ordinary directory can be emptied', async () => {
+    const box = await runOne('<fs><delete path="/d/*"/></fs>', files);
+    expect([box.status, box.list('fs/d')]).toEqual([0, []]);
+  });
+
+  test('an empty property counts as not set, so it cannot widen a path', async () => {
+    const box = await runOne('<fs><delete path="/d/${day}"/></fs>', files, '-D', 'day=');
+    expect(box.stderr).toMatch(/FAILED.*"day" is not defined.*an empty value/);
+    expect(box.read('fs/d/a.txt')).toBe('A');
   });
 
   test('globs, and how deep chmod goes', async () => {
@@ -131,6 +157,7 @@ test.each([
   ['/src /new', { 'new/a': 'AA', 'new/sub/b': 'B' }],
   ['-m 4 -pb /src /dst', { 'dst/src/a': 'AA', 'dst/a': 'aa' }],
   ['/src/* /dst', { 'dst/a': 'aa', 'dst/sub/b': 'B' }],
+  ['/src/a /dst/a', { 'dst/a': 'AA' }],
   ['-update /src /dst', { 'dst/a': 'AA', 'dst/stray': 's' }],
   ['-update -skipcrccheck /src /dst', { 'dst/a': 'aa', 'dst/sub/b': 'B' }],
   ['-overwrite -delete /src /dst', { 'dst/a': 'AA', 'dst/stray': undefined }],
@@ -142,6 +169,33 @@ test.each([
   for (const [name, content] of Object.entries(expected)) {
     expect(box.exists(`fs/${name}`) ? box.read(`fs/${name}`) : undefined, name).toBe(content);
   }
+});
+
+test("a program's name is never an option of the shell that starts it", async () => {
+  const box = await runOne(shell('<exec>-c</exec><argument>true</argument>'));
+  expect(box).toMatchObject({ status: 1, stderr: expect.stringContaining('cannot find -c') });
+});
+
+test("a cluster's site files serve as job-xml and as defaults", async () => {
+  const site = (name: string, value: string) => `<configuration><property><name>unset</name></property>
+    <property><name>${name}</name><value>${value}</value><source>x</source>
+    <description>Under \${hadoop.tmp.dir}</description></property></configuration>`;
+  const box = await runOne(sh('cp "$OOZIE_ACTION_CONF_XML" "$W/seen"', '<job-xml>site.xml</job-xml>'), {
+    'fs/app/site.xml': site('a', '${wf:name()}'),
+    'fs/app/config-default.xml': site('b', '2'),
+  });
+  expect(box.read('seen')).toBe(configuration({ a: 'demo', b: '2' }));
+});
+
+test('wf:appPath() is the directory of a workflow.xml that is named on the command line', async () => {
+  const box = app({ 'app/workflow.xml': workflow([action('a', '<fs><touchz path="${wf:appPath()}/mark"/></fs>')]) });
+  await box.mr(['workflow', 'run', 'app/workflow.xml']);
+  expect(box.exists('app/mark')).toBe(true);
+});
+
+test('a path that the system refuses fails the job at its expression', async () => {
+  const box = app({ 'fs/app/workflow.xml': workflow([report(`\${fs:isDir('/${'a'.repeat(300)}')}`)]) });
+  expect((await box.run()).stderr).toMatch(/FAILED: .*workflow.xml:3:.*ENAMETOOLONG/);
 });
 
 describe('sub-workflow', () => {

@@ -101,6 +101,18 @@ test('after kill -9, resume misses no nominal time and repeats no finished actio
   expect(box.inStore((store) => store.runs.list({ kind: 'workflow' }))).toHaveLength(5);
 });
 
+test('resume misses no time that daylight saving has put before its predecessor', async () => {
+  const times = { frequency: '0,30 10 * * MON', start: '2021-10-30T00:00Z', end: '2021-11-02T00:00Z' };
+  const box = job({ ...times, zone: 'Europe/Paris', controls: '<throttle>1</throttle>', body: NEEDS_RAW }, '<fs/>');
+  const { child, done } = box.launch('coordinator run');
+  await until(() => expect(box.statuses()).toEqual(['WAITING']));
+  child.kill('SIGKILL');
+  await done;
+  box.write('fs/raw/01/_SUCCESS', '');
+  expect((await box.mr(['resume', '1'])).status).toBe(0);
+  expect(box.nodes().map(({ scheduledAt }) => formatMinute(scheduledAt!).slice(11))).toEqual(['11:00Z', '10:30Z']);
+});
+
 test('killed again and again in mid-backfill, it ends with one workflow for each time', async () => {
   const box = job({ frequency: '10', controls: '<concurrency>3</concurrency>' }, '<fs/>');
   const succeeded = () => box.statuses().filter((status) => status === 'SUCCEEDED').length;

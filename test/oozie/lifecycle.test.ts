@@ -130,4 +130,7 @@ test('rerun redoes the failed nodes, those not skipped, or all', async () => {
   box.write('fs/app/workflow.xml', workflow([action('one', note('one'), 'added'), action('added', note('added'))]));
   expect(await rerun('--failed')).toBe('0 added');
   expect(await rerun('--all')).toBe('0 one added');
+  expect(await rerun('-D', 'oozie.wf.rerun.failnodes=false')).toBe('0 one added');
+  expect(await rerun('-D', 'oozie.wf.rerun.failnodes=true', '--skip', 'one')).toBe('0 added');
+  expect(await rerun('--all', '--failed')).toBe('2');
 });

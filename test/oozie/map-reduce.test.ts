@@ -23,6 +23,17 @@ describe('map-reduce', () => {
     expect(box.nodes()[1]!.counters).toMatchObject({ 'Map-Reduce Framework': { 'Map input records': 2 } });
   });
 
+  test('the list of inputs may be longer than a command line', async () => {
+    const paths = Array.from({ length: 700 }, (_, n) => `/${'i'.repeat(200)}/${n}`);
+    const settings = configuration({ 'mapred.input.dir': paths.join(), 'mapred.output.dir': '/out' });
+    const box = await runOne(`<map-reduce><streaming><mapper>cat</mapper></streaming>${settings}</map-reduce>`, {
+      ...Object.fromEntries(paths.map((path) => [`fs${path}/_SUCCESS`, ''])),
+      [`fs${paths.at(-1)}/data`]: 'k\tv\n',
+    });
+    expect(box.status, box.stderr).toBe(0);
+    expect(box.read('fs/out/part-00000')).toBe('k\tv\n');
+  });
+
   test("a failing mapper's stderr reaches the error message", async () => {
     const settings = configuration({
       'mapred.input.dir': '/in',

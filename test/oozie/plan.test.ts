@@ -144,3 +144,18 @@ test('throttle does not shorten a plan, and an endless one can be cut short', as
   expect(await plan({ frequency: '60', controls: '<throttle>2</throttle>' })).toHaveLength(72);
   expect(await plan({ frequency: '5', end: '9999-01-01T00:00Z' }, {}, '--limit', '2')).toHaveLength(2);
 });
+
+test('a frequency under five minutes is refused, unless that check is switched off', async () => {
+  const options = { frequency: '${coord:minutes(4)}', end: '2021-01-01T00:10Z' };
+  expect(await plan(options)).toContain('5 minutes');
+  expect(await plan(options, {}, '-D', 'oozie.service.coord.check.maximum.frequency=false')).toHaveLength(3);
+});
+
+test("a property cannot have the name of a uri-template's constant", async () => {
+  expect(await plan({}, {}, '-D', 'YEAR=2020')).toContain('YEAR: the name of a constant');
+});
+
+test('a time beyond the calendar is an error with a place', async () => {
+  const properties = { far: "${coord:dateOffset(coord:nominalTime(), 999999999, 'YEAR')}" };
+  expect(await plan({ properties })).toMatch(/coordinator.xml:4:\d+: error: a time is outside/);
+});

@@ -83,6 +83,7 @@ test.each([
   ['E0758', [fork('f', 'a', 'g'), step('a', 'j'), fork('g', 'b', 'c'), step('b', 'j'), step('c', 'j'), join('j')]],
   ['E0744', [fork('f', 'a', 'a'), step('a', 'j'), join('j')]],
   ['E0743', [fork('f', 'a', 'b'), step('a', 'c'), step('b', 'c'), step('c', 'j'), join('j')]],
+  ['out of order', ['<action name="a"><fs/><error to="fail"/><ok to="end"/></action>']],
   ['only one path', [fork('f', 'a'), step('a', 'j'), join('j')]],
   ['not a node name', [step('1st')]],
   ['more than 128 characters', [step('a'.repeat(129))]],
@@ -131,6 +132,36 @@ test('prefixes, a BOM, CRLF and cluster settings make no difference', async () =
   });
   expect(await box.run()).toMatchObject({ status: 0, stderr: expect.not.stringContaining('warning') });
   expect(box.exists('fs/done')).toBe(true);
+});
+
+test('Latin-1 is harmless in a comment, and is named as the cause in a value', async () => {
+  const run = (inXml: string, inProperties: string) =>
+    app({
+      'fs/app/workflow.xml': Buffer.from(workflow([action('a', `<!-- é --><fs>${inXml}</fs>`)]), 'latin1'),
+      'job.properties': Buffer.from(`# é\noozie.wf.application.path=/app\n${inProperties}`, 'latin1'),
+    }).run();
+  expect((await run('', '')).status).toBe(0);
+  expect((await run('<mkdir path="/café"/>', '')).stderr).toMatch(/workflow.xml:3:\d+: error: .*UTF-8/);
+  expect((await run('', 'place=café')).stderr).toContain('place is not text in UTF-8');
+});
+
+test('an XInclude is refused, not passed over', async () => {
+  const box = app({
+    'fs/app/workflow.xml': workflow([step('a')]),
+    'fs/app/config-default.xml':
+      '<configuration><i:include xmlns:i="http://www.w3.org/2001/XInclude" href="x"/></configuration>',
+  });
+  expect(await box.run()).toMatchObject({ status: 1, stderr: expect.stringContaining('<include> does not belong') });
+});
+
+test('without properties, what coord:conf would give is not a fault', async () => {
+  const box = app({ 'c.xml': coordinator({ start: "${coord:conf('job.start')}", zone: "${coord:conf('job.zone')}" }) });
+  expect((await box.mr(['coordinator', 'validate', 'c.xml'])).status).toBe(0);
+});
+
+test("a coordinator's workflow that is not there yet is a warning", async () => {
+  const { status, stderr } = await app({ 'fs/app/coordinator.xml': coordinator() }).run('coordinator validate');
+  expect([status, stderr]).toEqual([0, expect.stringMatching(/coordinator.xml:4:\d+: warning: .*looked for/)]);
 });
 
 test('entities neither read files nor expand, and depth is limited', async () => {

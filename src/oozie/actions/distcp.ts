@@ -106,6 +106,8 @@ export async function runDistcp(context: ActionContext): Promise<undefined> {
     assertDisposable(target, application);
     if (sources.some(({ local }) => isWithin(target.local, local))) throw failure('-delete would remove a source');
   }
+  // As in DistCp, a target that is a file is always replaced.
+  if (statOf(target.local)?.isFile()) flags.add('-overwrite');
   const keepsTimes = [...flags].some((flag) => /^-p(.*t.*)?$/.test(flag));
   const copies = plan(sources, target, flags.has('-update') || flags.has('-overwrite'));
   let copied = 0;

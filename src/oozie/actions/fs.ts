@@ -8,7 +8,7 @@ import { glob } from '../../hadoop/fs/glob.ts';
 import type { Application } from '../application.ts';
 import { type Element, child } from '../xml/document.ts';
 import { type ActionContext, ActionError } from './action.ts';
-import { assertDisposable, deleteMatches } from './removal.ts';
+import { deleteMatches, disposableMatches } from './removal.ts';
 
 type Command = (element: Element, application: Application) => void | Promise<void>;
 
@@ -27,13 +27,12 @@ function mkdir({ local }: Place): void {
 const move: Command = (element, application) => {
   const pattern = absolutePath(element, 'source');
   const target = application.files.resolve(absolutePath(element, 'target'));
-  const sources = glob(application.files, pattern);
+  const sources = disposableMatches(pattern, application);
   if (sources.length === 0) throw new ActionError('FS006', `FS006: move: the source ${pattern} does not exist`);
   const isIntoDirectory = statOf(target.local)?.isDirectory();
   if (sources.length > 1 && !isIntoDirectory) {
     throw new ActionError('FS012', `FS012: move: several sources need a directory, and ${target.shown} is not one`);
   }
-  for (const source of sources) assertDisposable(source, application);
   for (const source of sources) {
     const destination = isIntoDirectory ? path.join(target.local, path.basename(source.local)) : target.local;
     const refuse = (why: string): never => {

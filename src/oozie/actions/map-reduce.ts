@@ -3,6 +3,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Configuration } from '../../hadoop/config/configuration.ts';
 import { splitPathList } from '../../hadoop/fs/glob.ts';
+import { INPUT_DIR, OUTPUT_DIR } from '../../hadoop/options/translate.ts';
 import { addCounters } from '../../workflow/execution/execute-node.ts';
 import { followingReport } from '../../workflow/execution/job-report.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
@@ -11,8 +12,6 @@ import { type Element, child } from '../xml/document.ts';
 import { type ActionContext, ActionError, LAUNCH_FAILED, textOf, textsOf } from './action.ts';
 import { type Workspace, exitMessage, inWorkspace } from './workspace.ts';
 
-const INPUT = 'mapreduce.input.fileinputformat.inputdir';
-const OUTPUT = 'mapreduce.output.fileoutputformat.outputdir';
 const STDERR_KEPT = 1 << 20;
 
 /** Hadoop URL-decodes a streaming command, and Oozie does not encode it first. */
@@ -38,11 +37,12 @@ function fileList(places: Workspace['shipped']['files']): string {
   return entries.join(',');
 }
 
-function streamingArguments(streaming: Element, settings: Configuration, shipped: Workspace['shipped']): string[] {
+function streamingArguments(streaming: Element, { configurationFile, shipped }: Workspace): string[] {
   const option = (name: string, value: string | undefined): string[] => (value ? [name, value] : []);
   const reader = textOf(streaming, 'record-reader');
   return [
-    ...settings.rawEntries().flatMap(([name, value]) => ['-D', `${name}=${value}`]),
+    // A command line is too short for a year of input paths, and shows passwords to every user.
+    ...option('-conf', configurationFile),
     ...option('-files', fileList(shipped.files)),
     ...option('-archives', fileList(shipped.archives)),
     ...option('-mapper', decodeCommand(textOf(streaming, 'mapper') ?? '')),
@@ -60,29 +60,21 @@ function printedCounters(stderr: string): Counters {
   return Object.fromEntries([...groups].map(([, group, lines]) => [group!, countsIn(lines!)]));
 }
 
-async function runStreaming(
-  context: ActionContext,
-  { configuration, directory, env, shipped }: Workspace,
-): Promise<undefined> {
+async function runStreaming(context: ActionContext, workspace: Workspace): Promise<undefined> {
   const {
     application: { files },
     attempt,
     body,
   } = context;
+  const { configuration, directory, env } = workspace;
   const settings = new Configuration(configuration);
-  const input = required(settings, INPUT, 'mapred.input.dir');
-  const output = required(settings, OUTPUT, 'mapred.output.dir');
+  const input = required(settings, INPUT_DIR, 'mapred.input.dir');
+  const output = required(settings, OUTPUT_DIR, 'mapred.output.dir');
   const local = (uri: string): string => files.resolve(uri.trim()).local;
   context.accessed({ read: splitPathList(input).filter(Boolean).map(local), wrote: [local(output)] });
 
   const cli = fileURLToPath(new URL('./cli.js', import.meta.url));
-  const args = [
-    ...streamingArguments(child(body, 'streaming')!, settings, shipped),
-    '-input',
-    input,
-    '-output',
-    output,
-  ];
+  const args = streamingArguments(child(body, 'streaming')!, workspace);
   let stderr = '';
   const onStderr = (text: string): void => void (stderr = (stderr + text).slice(-STDERR_KEPT));
   const argv = [process.execPath, cli, 'streaming', '--fs-root', files.root, ...args];

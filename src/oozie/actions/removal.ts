@@ -3,17 +3,18 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { MrError } from '../../errors.ts';
-import { type Place, isLocal, isWithin, realPath } from '../../hadoop/fs/filesystem.ts';
+import { type Place, isLocal, isWithin, realPath, splitUri } from '../../hadoop/fs/filesystem.ts';
 import { glob } from '../../hadoop/fs/glob.ts';
 import { mrHome } from '../../home.ts';
 import type { Application } from '../application.ts';
 
 const ANY_HOME = /^\/(?:root|(?:home|Users)(?:\/[^/]+)?)$/;
+/** A part of a glob that names nothing in particular, such as `*`, `*.*` or `?*`. */
+const ANYTHING = /^(?=.*\*)[*?.]+$/;
 
 /** Throws unless a place may be deleted, emptied or moved away. */
 export function assertDisposable(place: Place, { files, directory }: Application): void {
   files.assertRemovable(place);
-  if (!isLocal(place)) return;
   // Only the parent's links are followed, since removing a link leaves what it leads to.
   const spellings = [place.local, path.join(realPath(path.dirname(place.local)), path.basename(place.local))];
   const refuse = (what: string): never => {
@@ -22,10 +23,11 @@ export function assertDisposable(place: Place, { files, directory }: Application
   if (spellings.some((local) => ANY_HOME.test(local))) refuse('a home directory');
   const precious = [
     [os.homedir(), 'a home directory'],
-    [directory.local, "the application's directory"],
+    // On HDFS an application may tidy its own directory away. The others can be under a root such as `/` or `~`.
+    ...(isLocal(place) ? [[directory.local, "the application's directory"]] : []),
     [files.root, 'the root of the filesystem'],
     [mrHome(), 'the run store'],
-  ] as const;
+  ] as [string, string][];
   for (const [kept, what] of precious) {
     if (spellings.some((local) => isWithin(local, kept) || isWithin(local, realPath(kept)))) refuse(what);
   }
@@ -37,12 +39,23 @@ export async function remove(places: readonly Place[], application: Application)
   for (const { local } of places) await fs.promises.rm(local, { recursive: true, force: true });
 }
 
-export async function deleteMatches(pattern: string, application: Application): Promise<void> {
+/** The matches of a glob that is to be deleted or moved. Emptying a directory is as bad as removing it. */
+export function disposableMatches(pattern: string, application: Application): Place[] {
   const { files } = application;
-  const emptied = /^(.*\/)\*+\/?$/.exec(pattern)?.[1];
-  // Emptying a local directory is as bad as deleting it.
-  if (emptied !== undefined && isLocal(files.resolve(emptied))) {
-    assertDisposable(files.resolve(`file://${realPath(files.resolve(emptied).local)}`), application);
+  const { prefix, rest } = splitUri(pattern);
+  const parts = path.posix.normalize(rest).split('/');
+  const named = parts.findLastIndex((part) => part !== '' && !ANYTHING.test(part)) + 1;
+  if (parts.slice(named).some(Boolean)) {
+    const parent = parts.slice(0, named).join('/') || (rest.startsWith('/') ? '/' : '.');
+    for (const emptied of glob(files, prefix + parent)) {
+      assertDisposable({ ...emptied, local: isLocal(emptied) ? realPath(emptied.local) : emptied.local }, application);
+    }
   }
-  await remove(glob(files, pattern), application);
+  const matches = glob(files, pattern);
+  for (const place of matches) assertDisposable(place, application);
+  return matches;
+}
+
+export async function deleteMatches(pattern: string, application: Application): Promise<void> {
+  await remove(disposableMatches(pattern, application), application);
 }

@@ -10,7 +10,6 @@ import { type Workspace, capturedOutput, exitMessage, inWorkspace, outputLimit }
 /** Oozie 5's code for a failed script, whatever its status. */
 const SCRIPT_FAILED = '1';
 const CANNOT_EXECUTE = 126;
-const NOT_FOUND = 127;
 
 function environment({ body }: ActionContext, { env, shims }: Workspace): NodeJS.ProcessEnv {
   const own = Object.fromEntries(textsOf(body, 'env-var').map(splitAssignment));
@@ -19,17 +18,22 @@ function environment({ body }: ActionContext, { env, shims }: Workspace): NodeJS
   return { ...env, ...own };
 }
 
+/** Oozie looks only for the base name. Where that finds nothing, the path as written is the best guess. */
+function findProgram(exec: string, directory: string, searchPath: string): string {
+  const name = path.basename(exec);
+  const isFile = (...parts: string[]): boolean => statOf(path.resolve(directory, ...parts))?.isFile() ?? false;
+  if (isFile(name)) return `./${name}`;
+  if (searchPath.split(':').some((entry) => isFile(entry, name))) return name;
+  if (isFile(exec)) return path.resolve(directory, exec);
+  if (exec === '') throw new ActionError(SCRIPT_FAILED, '<exec> is empty');
+  throw new ActionError(SCRIPT_FAILED, `cannot find ${name} on the PATH; to ship a script, add <file>${exec}</file>`);
+}
+
 export function runShell(context: ActionContext): Promise<ActionOutput> {
   const { body, attempt } = context;
   return inWorkspace(context, async (workspace) => {
-    const exec = textOf(body, 'exec')!;
-    const name = path.basename(exec);
-    const isIn = (file: string): boolean => statOf(path.resolve(workspace.directory, file))?.isFile() ?? false;
     const env = environment(context, workspace);
-    const isOnPath = env.PATH!.split(':').some((directory) => isIn(path.join(directory, name)));
-    // Oozie looks only for the base name. Where that finds nothing, the path as written is the best guess.
-    const program = isIn(name) ? `./${name}` : isOnPath ? name : exec;
-
+    const program = findProgram(textOf(body, 'exec')!, workspace.directory, env.PATH!);
     const decoder = new StringDecoder();
     let stdout = '';
     let bytes = 0;
@@ -40,16 +44,10 @@ export function runShell(context: ActionContext): Promise<ActionOutput> {
     };
     const argv = [program, ...textsOf(body, 'argument')];
     const result = await runProcess(argv, attempt, { cwd: workspace.directory, env, onStdout });
-    if (result.status === NOT_FOUND && !isOnPath && !isIn(program) && !isIn(name)) {
-      throw new ActionError(
-        SCRIPT_FAILED,
-        `cannot find ${name} on the PATH; to ship a script, add <file>${exec}</file>`,
-      );
-    }
     if (result.status !== 0) {
       const fault =
         result.status >= CANNOT_EXECUTE && faultOf(program, { cwd: workspace.directory, searchPath: env.PATH! });
-      throw new ActionError(SCRIPT_FAILED, fault || exitMessage(name, result));
+      throw new ActionError(SCRIPT_FAILED, fault || exitMessage(path.basename(program), result));
     }
     return child(body, 'capture-output') && capturedOutput(workspace, bytes, () => stdout);
   });

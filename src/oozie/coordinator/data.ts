@@ -1,9 +1,9 @@
 // A coordinator's datasets, its input and output events, and its input logic.
-import { MINUTE_MS } from '../../workflow/triggers/calendar.ts';
+import { MINUTE_MS, formatMinute } from '../../workflow/triggers/calendar.ts';
 import type { Dataset } from '../../workflow/triggers/datasets.ts';
 import type { Condition } from '../../workflow/triggers/readiness.ts';
 import type { Application } from '../application.ts';
-import { CONSTANTS } from '../el/basic.ts';
+import { CONSTANTS, TIME_FIELDS } from '../el/basic.ts';
 import { ElError, type Value } from '../el/values.ts';
 import { DefinitionError, type Findings, displayPath } from '../findings.ts';
 import { didYouMean } from '../../workflow/nearest.ts';
@@ -18,8 +18,6 @@ import { DATASETS } from './shapes.ts';
 
 /** A faulty dataset or event has been reported, and keeps its name so that nothing else is blamed. */
 export type Named<T> = Map<string, T | undefined>;
-
-export const TIME_FIELDS = { YEAR: [0, 4], MONTH: [5, 7], DAY: [8, 10], HOUR: [11, 13], MINUTE: [14, 16] } as const;
 
 function readDataset(
   element: Element,
@@ -40,7 +38,7 @@ function readDataset(
   const constants = new Map<string, Value>(CONSTANTS);
   const scope = scopeOf(JOB_FUNCTIONS, { properties }, constants);
   const instanceAt: Dataset['instanceAt'] = (time) => {
-    const text = new Date(time).toISOString();
+    const text = blaming(template, undefined, () => formatMinute(time));
     for (const [field, [from, to]] of Object.entries(TIME_FIELDS)) constants.set(field, text.slice(from, to));
     const uri = valueOf(template, scope);
     return { uri, flag: doneFlag ? `${uri.replace(/\/$/, '')}/${doneFlag}` : uri };

@@ -2,24 +2,27 @@
 import { MINUTE_MS, type Zone, formatMinute } from '../../workflow/triggers/calendar.ts';
 import type { Condition } from '../../workflow/triggers/readiness.ts';
 import { type Controls, type ExecutionOrder, ORDERS } from '../../workflow/triggers/trigger.ts';
-import { Application } from '../application.ts';
-import { CONSTANTS } from '../el/basic.ts';
+import { Application, ApplicationNotFound } from '../application.ts';
+import { CONSTANTS, TIME_FIELDS } from '../el/basic.ts';
 import { ElError } from '../el/values.ts';
 import type { Findings } from '../findings.ts';
 import type { Submission } from '../job.ts';
 import { previewWorkflow } from '../workflow/load.ts';
+import type { Properties } from '../xml/configuration.ts';
 import { type Element, attributePlace, child, children, descendants } from '../xml/document.ts';
 import { blaming, checkExpression, checkExpressions, valueOf } from '../xml/expressions.ts';
 import { checkNamespace, checkShape } from '../xml/shape.ts';
 import { type Coordinator, actionScope, plannedData, workflowSubmission } from './actions.ts';
-import { type Named, TIME_FIELDS, readDatasets, readEvents, readLogic } from './data.ts';
+import { type Named, readDatasets, readEvents, readLogic } from './data.ts';
 import { ACTION_FUNCTIONS, FREQUENCY_FUNCTIONS, INSTANCE_FUNCTIONS } from './functions.ts';
 import { type DataEvent, selectInstances } from './instances.ts';
 import { cronTimes, parseCron } from './quartz.ts';
-import { readFrequency, readTime, readZone, seriesOf, setting, toInteger } from './scope.ts';
+import { type Frequency, readFrequency, readTime, readZone, seriesOf, setting, toInteger } from './scope.ts';
 import { COORDINATOR_APP, VERSIONS } from './shapes.ts';
 
 const MINUTES_IN = { minute: 1, day: 1440, week: 7 * 1440, month: 30 * 1440 };
+const MIN_MINUTES = 5;
+const CHECKS_PACE = 'oozie.service.coord.check.maximum.frequency';
 const DEFAULTS: Controls = { timeoutMs: 120 * MINUTE_MS, concurrency: 1, order: 'FIFO', throttle: 12 };
 
 function toLimit(text: string): number {
@@ -54,6 +57,15 @@ function readControls({ root, properties }: Application, findings: Findings): Co
   };
 }
 
+/** A bare number counts minutes, so `frequency="1"` is more often a slip than a wish for 1,440 runs a day. */
+function checkPace({ text, unit }: Frequency, properties: Properties): void {
+  const minutes = toInteger(text) * MINUTES_IN[unit];
+  if (minutes < 1 || minutes >= MIN_MINUTES || properties.get(CHECKS_PACE)?.toLowerCase() === 'false') return;
+  throw new ElError(`the frequency is ${minutes} min, and the least that Oozie allows is ${MIN_MINUTES} minutes`, {
+    hint: `if that is meant, set ${CHECKS_PACE}=false`,
+  });
+}
+
 function readTiming(
   { root, properties }: Application,
   findings: Findings,
@@ -66,8 +78,10 @@ function readTiming(
   const timesFrom = given('frequency', () =>
     blaming(root, 'frequency', (): ((first: number, until: number, zone: Zone) => Iterable<number>) => {
       const frequency = readFrequency(root, 'frequency', properties);
-      if (/^[-+]?[\d.]+$/.test(frequency.text))
+      if (/^[-+]?[\d.]+$/.test(frequency.text)) {
+        checkPace(frequency, properties);
         return (first, until, where) => seriesOf(frequency, first, where).until(until);
+      }
       const cron = parseCron(frequency.text);
       return (first, until, where) => cronTimes(cron, first, until, where);
     }),
@@ -123,7 +137,12 @@ function tryFirstAction(coordinator: Coordinator, looksIntoWorkflow: boolean, fi
     const scope = actionScope(coordinator, action);
     for (const element of descendants(workflow))
       if (element.name !== 'description') findings.attempt(() => valueOf(element, scope));
-    if (looksIntoWorkflow) previewWorkflow(() => workflowSubmission(coordinator, action), findings);
+    if (!looksIntoWorkflow) return;
+    const fault = previewWorkflow(() => workflowSubmission(coordinator, action), findings);
+    // It may yet be put there before the first action is due.
+    if (fault instanceof ApplicationNotFound) {
+      findings.add({ severity: 'warning', place: child(workflow, 'app-path')!, message: fault.message });
+    }
   });
 }
 

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import type { ActiveRun } from '../../workflow/execution/active-run.ts';
 import type { RunRecord } from '../../workflow/store/records.ts';
 import type { RunStore } from '../../workflow/store/store.ts';
+import { isFixed } from '../../workflow/triggers/datasets.ts';
 import { checkInputs } from '../../workflow/triggers/readiness.ts';
 import { type Host, follow, hostFor, own, runTrigger } from '../../workflow/triggers/runs.ts';
 import type { Action, Ending, Readiness, Trigger } from '../../workflow/triggers/trigger.ts';
@@ -28,14 +29,11 @@ function check(coordinator: Coordinator, { nominalTime, data }: Action, waitedMs
     exists: (uri: string) => fs.existsSync(files.resolve(uri).local),
   };
   const inputs = instancesOf(coordinator.inputs, coordinator, nominalTime);
+  const fixed = new Map([...inputs].filter(([, input]) => isFixed(input)));
   const earlier = data.uris;
-  if (!earlier) return checkInputs(inputs, coordinator.logic, lookout, waitedMs);
+  if (!earlier || fixed.size === inputs.size) return checkInputs(inputs, coordinator.logic, lookout, waitedMs);
   // A rerun keeps what `latest` and `future` came to the first time, and waits for the rest again.
-  const isFixed = (name: string): boolean => inputs.get(name)!.selections.every(({ kind }) => kind === 'times');
-  if ([...inputs.keys()].every(isFixed)) return checkInputs(inputs, coordinator.logic, lookout, waitedMs);
-  const readiness = coordinator.logic
-    ? undefined
-    : checkInputs(new Map([...inputs].filter(([name]) => isFixed(name))), undefined, lookout, waitedMs);
+  const readiness = coordinator.logic ? undefined : checkInputs(fixed, undefined, lookout, waitedMs);
   return readiness?.ready === false ? readiness : { ready: true, uris: earlier };
 }
 

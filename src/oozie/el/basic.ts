@@ -19,6 +19,9 @@ export const CONSTANTS: ReadonlyMap<string, Value> = new Map<string, Value>([
   ['GROUPS', 'REDUCE_INPUT_GROUPS'],
 ]);
 
+/** The constants of a `uri-template`, and where each lies in a formatted time. */
+export const TIME_FIELDS = { YEAR: [0, 4], MONTH: [5, 7], DAY: [8, 10], HOUR: [11, 13], MINUTE: [14, 16] } as const;
+
 function entries(map: Value): [string, string][] {
   if (!isMap(map)) throw new ElError(`'${toText(map)}' is not a map`);
   return [...map].map(([key, value]) => [key, toText(value)]);

@@ -24,12 +24,15 @@ export interface Scope<Context> extends Vocabulary<Context> {
 
 export class UndefinedVariable extends ElError {
   constructor(name: string, { variables, constants }: Vocabulary) {
-    const names = [...variables.keys(), ...constants.keys()];
+    // `year` may well mean YEAR, but `day` does not mean DAYS.
+    const upper = name.toUpperCase();
+    const names = [...variables.keys(), ...[...constants.keys()].filter((known) => name === upper || known === upper)];
     const dotted = names.find((candidate) => candidate.startsWith(`${name}.`) || candidate.startsWith(`${name}-`));
     const identifiers = names.filter((candidate) => /^\w+$/.test(candidate));
     const hint = dotted
       ? `a name with a dot or a dash is not a variable; write wf:conf('${dotted}'), or coord:conf in a coordinator`
-      : (didYouMean(name, identifiers) ?? `set it in the properties, or with -D ${name}=VALUE`);
+      : (didYouMean(name, identifiers) ??
+        `set it in the properties, or with -D ${name}=VALUE; an empty value counts as none`);
     super(`variable "${name}" is not defined`, { near: name, hint });
   }
 }

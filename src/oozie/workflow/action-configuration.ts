@@ -1,9 +1,9 @@
 import type { Scope } from '../el/evaluate.ts';
 import { ActionError, LAUNCH_FAILED, textsOf } from '../actions/action.ts';
 import { Findings } from '../findings.ts';
-import { readSource } from '../properties.ts';
+import { parseConfigurationFile, readSource } from '../properties.ts';
 import { type Properties, readConfiguration } from '../xml/configuration.ts';
-import { type Element, child, children, parseDocument } from '../xml/document.ts';
+import { type Element, child, children } from '../xml/document.ts';
 import { evaluated, valueOf } from '../xml/expressions.ts';
 import type { WorkflowFacts } from './functions.ts';
 
@@ -34,9 +34,9 @@ function jobXml(uri: string, scope: WorkflowScope): Properties {
   const source = readSource(scope.context.application.existing(uri).local);
   if (!source) throw new ActionError(LAUNCH_FAILED, `the job-xml ${uri} is a directory`);
   const findings = new Findings();
-  const root = parseDocument(source, findings);
+  const properties = parseConfigurationFile(source, findings, (part) => evaluated(part, scope).text);
   findings.check();
-  return readConfiguration(evaluated(root!, scope));
+  return properties;
 }
 
 /** An action's configuration, the weakest first. That order also settles between a property's old name and its new one. */

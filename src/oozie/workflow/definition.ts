@@ -84,6 +84,10 @@ function readBody(action: Element, findings: Findings): Element | undefined {
   const { name } = action.attributes;
   if (!body) findings.error(action, `action "${name}" does nothing`, 'add a body, such as <shell> or <fs/>');
   if (extra) findings.error(extra, `action "${name}" already has the body <${body!.name}>`, 'an action does one thing');
+  const [ok, error] = [child(action, 'ok'), child(action, 'error')];
+  if (body && ok && error && (body.offset > ok.offset || ok.offset > error.offset)) {
+    findings.error(action, `the parts of action "${name}" are out of order`, 'the order is the body, <ok>, <error>');
+  }
   return body;
 }
 

@@ -22,6 +22,9 @@ export interface Workflow {
   readonly graph: Graph;
 }
 
+/** A workflow that calls itself can have a new path each time. */
+const MAX_PREVIEWS = 1000;
+
 const STAGES = [
   ['mapper', MAPPERS],
   ['reducer', REDUCERS],
@@ -87,19 +90,26 @@ function checkAction(
   });
 }
 
-/** Looks into a workflow that a job will start, if it can be found now. `seen` holds the paths looked into so far. */
-export function previewWorkflow(describe: () => Submission, findings: Findings, seen = new Set<string>()): void {
+/** Looks into a workflow that a job will start, or returns why it cannot. `seen` holds the paths looked into so far. */
+export function previewWorkflow(
+  describe: () => Submission,
+  findings: Findings,
+  seen = new Set<string>(),
+): MrError | undefined {
   const own = new Findings();
   try {
     const submission = describe();
     const uri = submission.properties['oozie.wf.application.path']!;
-    if (seen.has(uri) || seen.size > 1000) return;
+    if (seen.has(uri) || seen.size > MAX_PREVIEWS) return undefined;
     loadWorkflow(submission, own, 'warning', seen.add(uri));
+    return undefined;
   } catch (error) {
     // Its path may depend on what happens in the run. If it is really at fault, its action will say so.
     if (!(error instanceof MrError)) throw error;
+    return error;
+  } finally {
+    findings.adopt(own);
   }
-  findings.adopt(own);
 }
 
 function subWorkflowPreview(body: Element, scope: Scope<WorkflowFacts>): Submission {

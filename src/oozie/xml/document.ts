@@ -13,6 +13,9 @@ export interface Element extends Place {
   readonly end: number;
 }
 
+/** What decoding leaves in place of a byte that is not UTF-8. */
+export const NOT_UTF8 = '\ufffd';
+
 const MAX_DEPTH = 100;
 const TOO_DEEP = `elements are nested more than ${MAX_DEPTH} deep`;
 const MAX_REPAIRS = 50;
@@ -98,6 +101,15 @@ function repairTypography(source: Source, findings: Findings): string {
   });
 }
 
+/** Another encoding does no harm in comments and descriptions. */
+function reportGarbledText(root: Element, findings: Findings): void {
+  for (const element of descendants(root)) {
+    const { name, text, attributes } = element;
+    if (name === 'description' || ![text, ...Object.values(attributes)].join().includes(NOT_UTF8)) continue;
+    findings.error(placeOf(element, NOT_UTF8), 'this is not text in UTF-8', 'save the file as UTF-8');
+  }
+}
+
 /** A hint for a syntax error and, where the meaning is plain, the offset of a character to blank out and go on. */
 function diagnose(message: string, text: string, offset: number): { cause?: string; hint?: string; blank?: number } {
   if (/entity|reference/i.test(message)) {
@@ -125,7 +137,9 @@ export function parseDocument(source: Source, findings: Findings): Element | und
   for (let repairs = 0; repairs < MAX_REPAIRS; repairs++) {
     try {
       const { root } = parseXml(text, { includeOffsets: true });
-      return findings.attempt(() => convert(root!, source, new Map([['', '']]), 1));
+      const document = findings.attempt(() => convert(root!, source, new Map([['', '']]), 1));
+      if (document && text.includes(NOT_UTF8)) reportGarbledText(document, findings);
+      return document;
     } catch (error) {
       if (error instanceof RangeError) {
         findings.error({ source, offset: 0 }, TOO_DEEP);

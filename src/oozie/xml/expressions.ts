@@ -1,5 +1,5 @@
 // Expressions where they are written. Text is evaluated after parsing, so a value can never become markup.
-import { MrError } from '../../errors.ts';
+import { MrError, errorCode, errorMessage } from '../../errors.ts';
 import { type Scope, UndefinedVariable, type Vocabulary, findProblems, render } from '../el/evaluate.ts';
 import { ElError } from '../el/values.ts';
 import { DefinitionError, type Finding, type Findings, type Place } from '../findings.ts';
@@ -22,12 +22,14 @@ export function blaming<T>(element: Element, attribute: string | undefined, work
   try {
     return work();
   } catch (error) {
+    const usesProperties = error instanceof UndefinedVariable || /:\s*conf\s*\(/.test(written(element, attribute));
+    const cause = usesProperties ? 'properties' : undefined;
     if (error instanceof ElError) {
-      const cause = error instanceof UndefinedVariable ? 'properties' : undefined;
       throw new DefinitionError(placeOfProblem(element, attribute, error), error.message, error.hint, cause);
     }
-    if (!(error instanceof MrError) || error instanceof DefinitionError) throw error;
-    throw new DefinitionError(placeOfProblem(element, attribute), error.message);
+    // The `fs:` functions can fail with one of the system's codes.
+    if (error instanceof DefinitionError || !(error instanceof MrError || errorCode(error))) throw error;
+    throw new DefinitionError(placeOfProblem(element, attribute), errorMessage(error), undefined, cause);
   }
 }
 

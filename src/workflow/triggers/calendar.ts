@@ -6,6 +6,9 @@ export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
+const FIRST_TIME = Date.parse('0001-01-01T00:00Z');
+const LAST_TIME = Date.parse('9999-12-31T24:00Z');
+
 export interface Zone {
   readonly name: string;
   /** Local time minus UTC. */
@@ -36,6 +39,7 @@ export const UTC: Zone = { name: 'UTC', offsetMs: () => 0 };
 
 /** `2021-03-04T05:06Z` */
 export function formatMinute(time: number): string {
+  if (!(time >= FIRST_TIME && time <= LAST_TIME)) throw new MrError('MR_TIME', 'a time is outside the years 1 to 9999');
   return `${new Date(time).toISOString().slice(0, -8)}Z`;
 }
 

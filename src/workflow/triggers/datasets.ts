@@ -89,6 +89,11 @@ function lookFor(dataset: Dataset, selection: Selection, lookout: Lookout): Sigh
   });
 }
 
+/** Whether its instances are known without looking at what data there is. */
+export function isFixed({ selections }: Input): boolean {
+  return selections.every(({ kind }) => kind === 'times');
+}
+
 export function look({ dataset, selections }: Input, lookout: Lookout): Sighting[] {
   return selections.flatMap((selection) => lookFor(dataset, selection, lookout));
 }

@@ -21,13 +21,25 @@ interface Occurrence {
   readonly nextTime: number | undefined;
 }
 
-/** The nominal times later than `after`. The last one's successor counts only if it falls exactly on the end. */
-function* occurrences(trigger: Trigger, after: number): Generator<Occurrence, undefined> {
+/** Counting from 1. */
+function nth(times: Iterable<number>, number: number): number | undefined {
+  let left = number;
+  for (const time of times) if (--left <= 0) return left === 0 ? time : undefined;
+  return undefined;
+}
+
+/**
+ * The nominal times after the `created` ones, of which `last` was the last. If the timetable has been edited since, they
+ * are those later than `last`. The final one's successor counts only if it falls exactly on the end.
+ */
+function* occurrences(trigger: Trigger, created: number, last: number): Generator<Occurrence, undefined> {
+  const isUnchanged = nth(trigger.times(trigger.end), created) === last;
   const ahead = trigger.times(trigger.end + 1)[Symbol.iterator]();
   ahead.next();
+  let number = 0;
   for (const time of trigger.times(trigger.end)) {
     const nextTime = ahead.next().value as number | undefined;
-    if (time > after) yield { time, nextTime };
+    if (isUnchanged ? ++number > created : time > last) yield { time, nextTime };
   }
 }
 
@@ -59,7 +71,11 @@ export class TriggerLoop {
     });
     if (closed) return;
     this.#created = run.nodes.counts().reduce((sum, { count }) => sum + count, 0);
-    this.#upcoming = occurrences(trigger, run.nodes.get(String(this.#created))?.scheduledAt ?? -Infinity);
+    this.#upcoming = occurrences(
+      trigger,
+      this.#created,
+      run.nodes.get(String(this.#created))?.scheduledAt ?? -Infinity,
+    );
     this.#next = this.#upcoming.next().value;
   }
 

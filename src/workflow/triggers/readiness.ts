@@ -1,4 +1,4 @@
-import { type Input, type Lookout, type Sighting, look } from './datasets.ts';
+import { type Input, type Lookout, type Sighting, isFixed, look } from './datasets.ts';
 import type { Readiness } from './trigger.ts';
 
 /** Which inputs an action needs. A name makes the URIs that satisfied a condition available under it. */
@@ -66,7 +66,7 @@ export function checkInputs(
   } else {
     // A search for the latest instances can be long, so it waits until the fixed ones are there.
     const names = [...inputs.keys()];
-    const fixed = names.filter((name) => inputs.get(name)!.selections.every(({ kind }) => kind === 'times'));
+    const fixed = names.filter((name) => isFixed(inputs.get(name)!));
     missing = lackingIn(fixed.flatMap(sight));
     if (missing.length === 0) missing = lackingIn(names.flatMap(sight));
   }

@@ -58,7 +58,7 @@ export interface Trigger {
   /** Left out, and may be Infinity. */
   readonly end: number;
   readonly controls: Controls;
-  /** The nominal times before `end`, ascending. */
+  /** The nominal times before `end`. A shift for daylight saving can put one before its predecessor. */
   times(end: number): Iterable<number>;
   check(action: Action, waitedMs: number): Readiness | Promise<Readiness>;
   /** Runs the action. `link` records its run, and belongs in the transaction that creates that run. */
