@@ -40,7 +40,7 @@ export function jobParser(command: string, args: string[]): Argv<JobOptions & { 
   }) as Argv<JobOptions>;
 }
 
-function givenProperties({ config, D = [] }: JobOptions): Map<string, string> {
+export function givenProperties({ config, D = [] }: JobOptions): Map<string, string> {
   const properties = config === undefined ? new Map<string, string>() : readConfigFile(config);
   for (const assignment of D) {
     const at = assignment.indexOf('=');
@@ -79,7 +79,10 @@ export async function submissionOf(
 ): Promise<Submission> {
   const properties = new Map([...Object.entries(base?.properties ?? {}), ...givenProperties(options)]);
   // As in Oozie, so that `day=` fails the job and does not turn /data/${day} into /data/.
-  for (const [name, value] of properties) if (value === '') properties.delete(name);
+  for (const [name] of [...properties].filter(([, value]) => value === '')) {
+    console.error(`mr: warning: the property ${name} is empty, so it counts as not set.`);
+    properties.delete(name);
+  }
   if (file !== undefined) properties.set(KINDS[kind].property, applicationUri(kind, file));
   if (properties.size === 0) throw new UsageError(`name the ${kind} with --config job.properties, or give its file.`);
   const root = options['fs-root'] ? chosenFsRoot(options['fs-root'])! : (base?.root ?? defaultFsRoot());

@@ -134,7 +134,7 @@ describe('fs', () => {
 
   test('an empty property counts as not set, so it cannot widen a path', async () => {
     const box = await runOne('<fs><delete path="/d/${day}"/></fs>', files, '-D', 'day=');
-    expect(box.stderr).toMatch(/FAILED.*"day" is not defined.*an empty value/);
+    expect(box.stderr).toMatch(/day is empty[^]*FAILED.*"day" is not defined/);
     expect(box.read('fs/d/a.txt')).toBe('A');
   });
 

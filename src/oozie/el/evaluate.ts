@@ -31,8 +31,7 @@ export class UndefinedVariable extends ElError {
     const identifiers = names.filter((candidate) => /^\w+$/.test(candidate));
     const hint = dotted
       ? `a name with a dot or a dash is not a variable; write wf:conf('${dotted}'), or coord:conf in a coordinator`
-      : (didYouMean(name, identifiers) ??
-        `set it in the properties, or with -D ${name}=VALUE; an empty value counts as none`);
+      : (didYouMean(name, identifiers) ?? `set it in the properties, or with -D ${name}=VALUE`);
     super(`variable "${name}" is not defined`, { near: name, hint });
   }
 }
