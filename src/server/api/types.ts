@@ -79,7 +79,7 @@ export interface Graph {
 export interface Calendar {
   /** Each day in UTC that has actions, as `2021-03-04`. */
   readonly days: readonly { readonly day: string; readonly counts: StateCounts }[];
-  /** The nominal time after the last action's, if the schedule goes on. */
+  /** Once the last action has ended: the nominal time of the next, if the schedule goes on. */
   readonly nextTime: number | null;
 }
 

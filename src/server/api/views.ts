@@ -88,7 +88,8 @@ export function calendar(store: RunStore, run: RunRecord): Calendar {
       day: new Date(day).toISOString().slice(0, 10),
       counts: byState(counts),
     })),
-    nextTime: endingOf(run) ? null : ((last?.data as ActionData | undefined)?.nextTime ?? null),
+    // An action's next time may be the schedule's end. If so, the run ends when that action does.
+    nextTime: last?.endedAt && !endingOf(run) ? ((last.data as ActionData).nextTime ?? null) : null,
   };
 }
 

@@ -88,7 +88,7 @@ export function RunList({ query }: { query: Query }): VNode {
             checked={parent === 'any'}
             onChange={(e) => amend({ parent: e.currentTarget.checked ? 'any' : '', page: '' })}
           />
-          Include runs that others started
+          Include child runs
         </label>
       </div>
       <nav class="chips" aria-label="State">

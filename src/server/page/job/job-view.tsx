@@ -23,7 +23,11 @@ function Totals({ report }: { report: JobReport }): VNode {
   const shuffles = steps.flatMap(({ shuffle }) => shuffle ?? []);
   const rate = state === 'succeeded' ? `${bytes((1000 * inputBytes) / Math.max(1, endedMs - startedMs))}/s` : '';
   const totals = [
-    ['Time', duration(endedMs - startedMs), `${counted(workers, 'worker')}, ${bytes(taskMemoryBytes)} each`],
+    [
+      'Time',
+      duration(endedMs - startedMs),
+      `${counted(workers, 'worker')}, ${Number((taskMemoryBytes / 2 ** 20).toPrecision(3))} MiB each`,
+    ],
     ['Input', bytes(inputBytes), rate],
     ['Tasks done', number(total('tasksDone')), `of ${number(total('tasks'))}`],
     ['Shuffled', bytes(shuffles.reduce((sum, one) => sum + one.bytes, 0)), counted(total('spills'), 'spill')],
@@ -103,9 +107,15 @@ export function JobView({ report }: { report: JobReport }): VNode {
       )}
       {steps.map(({ step, shuffle }) => shuffle && <Shuffle key={step} shuffle={shuffle} prefix={stepName(step)} />)}
       <Failures attempts={report.attempts} />
-      <Counters counters={report.counters} />
-      <div class="card padded">
-        <Facts of={{ Input: inputs.join('\n') || undefined, Output: output ?? 'the standard output, or the caller' }} />
+      <div class="pair">
+        <Counters counters={report.counters} />
+        <div class="card padded">
+          <Section title="Files">
+            <Facts
+              of={{ Input: inputs.join('\n') || undefined, Output: output ?? 'the standard output, or the caller' }}
+            />
+          </Section>
+        </div>
       </div>
     </div>
   );

@@ -44,7 +44,7 @@ export function Phases({ report }: { report: JobReport }): VNode {
   const spanMs = Math.max(1, report.endedMs - report.startedMs);
   return (
     <Section title="Time by phase">
-      <div class="scrolls" tabIndex={0}>
+      <div class="scrolls phases" tabIndex={0}>
         <table>
           <thead>
             <tr>

@@ -12,7 +12,9 @@ import { NodeList } from './node-list.tsx';
 /** Below this, names cannot be read, and scrolling is better. */
 const MIN_FIT = 0.7;
 const [MIN_ZOOM, MAX_ZOOM, ZOOM_STEP] = [0.15, 2, 1.25];
-const HEIGHT_SHARE = 0.75;
+/** The canvas takes the rest of the window. Mirrors graph.css. */
+const [MIN_HEIGHT, HEIGHT_ABOVE] = [380, 280];
+const SCROLLBAR = 20;
 
 interface BoxProps {
   readonly vertex: Vertex;
@@ -65,6 +67,7 @@ function Arrows({ arrows, chosen }: { arrows: readonly Arrow[]; chosen: string |
           <path d={path} marker-end="url(#head)" />
           {label && (
             <text x={label.x} y={label.y}>
+              <title>{label.whole}</title>
               {label.text}
             </text>
           )}
@@ -91,11 +94,14 @@ function Canvas({ graph, query }: { graph: Graph; query: Query }): VNode {
   }, []);
   // States change every second, and a panel takes some of the room. Neither should move the boxes.
   const shape = JSON.stringify([graph.vertices.map(({ id }) => id), graph.edges]);
-  const room = { width: innerWidth > 1000 ? innerWidth * 0.7 : innerWidth, height: innerHeight * HEIGHT_SHARE };
+  const room = {
+    width: innerWidth > 1000 ? innerWidth * 0.7 : innerWidth,
+    height: Math.max(MIN_HEIGHT, innerHeight - HEIGHT_ABOVE),
+  };
   const layout = useMemo(() => layOut(graph, room), [shape]);
-  const scale = zoom ?? Math.max(MIN_FIT, Math.min(1, (width - 20) / layout.width));
+  const whole = Math.max(MIN_ZOOM, Math.min(1, (width - SCROLLBAR) / layout.width, (room.height - 2) / layout.height));
+  const scale = zoom ?? Math.max(MIN_FIT, whole);
   const zoomBy = (factor: number): void => setZoom(Math.max(MIN_ZOOM, Math.min(MAX_ZOOM, scale * factor)));
-  const whole = Math.max(MIN_ZOOM, Math.min(1, (width - 20) / layout.width, room.height / layout.height));
   const chosen = graph.vertices.find(({ name, node }) => (node ? String(node.id) === query.node : name === query.name));
 
   // Begin where there is something to see.

@@ -3,6 +3,7 @@ import type { Graph } from '../../api/types.ts';
 
 export const BOX = { width: 188, height: 54 } as const;
 const MARGIN = 24;
+const HEAD_LENGTH = 9;
 const LABEL_CHARACTER_WIDTH = 6;
 const MAX_LABEL_LENGTH = 18;
 /** Up to this many boxes, laying out twice takes no time that shows. */
@@ -18,7 +19,7 @@ export interface Arrow {
   readonly to: string;
   readonly path: string;
   readonly isError: boolean;
-  readonly label?: { readonly text: string } & Point;
+  readonly label?: { readonly text: string; readonly whole: string } & Point;
 }
 
 export interface Layout {
@@ -47,7 +48,7 @@ function shownLabel(label: string | null | undefined): string {
 
 function arrange({ vertices, edges }: Graph, isAcross: boolean): Layout {
   const layered = new Layered({ multigraph: true });
-  const spacing = { nodesep: 22, edgesep: 14, ranksep: isAcross ? 56 : 38, marginx: MARGIN, marginy: MARGIN };
+  const spacing = { nodesep: 22, edgesep: 14, ranksep: isAcross ? 60 : 46, marginx: MARGIN, marginy: MARGIN };
   layered.setGraph({ rankdir: isAcross ? 'LR' : 'TB', ...spacing });
   // Dagre keeps nodes in plain objects, where a name such as "constructor" would not be safe.
   const names = new Map(vertices.map(({ id }, index) => [id, `v${index}`]));
@@ -60,16 +61,17 @@ function arrange({ vertices, edges }: Graph, isAcross: boolean): Layout {
   layout(layered);
 
   const places = new Map(vertices.map(({ id }) => [id, layered.node(names.get(id)!) as Point]));
-  const side = ({ x, y }: Point, sign: number): Point =>
-    isAcross ? { x: x + (sign * BOX.width) / 2, y } : { x, y: y + (sign * BOX.height) / 2 };
+  const side = ({ x, y }: Point, sign: number, gap = 0): Point =>
+    isAcross ? { x: x + sign * (BOX.width / 2 + gap), y } : { x, y: y + sign * (BOX.height / 2 + gap) };
   const arrows = edges.map(({ from, to, label }, index): Arrow => {
     const { points, x, y } = layered.edge(names.get(from)!, names.get(to)!, `e${index}`) as Point & { points: Point[] };
     const [source, target, text] = [places.get(from)!, places.get(to)!, shownLabel(label)];
     const sign = Math.sign(isAcross ? target.x - source.x : target.y - source.y);
     // Between neighbouring ranks one sweep is smoother than a bend at dagre's midpoint.
     const between = points.length <= 3 && !text ? [] : points.slice(1, -1);
-    const path = curve([side(source, sign), ...between, side(target, -sign)], isAcross);
-    return { from, to, path, isError: label === 'error', label: text ? { text, x, y } : undefined };
+    const [shaft, tip] = [side(target, -sign, HEAD_LENGTH), side(target, -sign)];
+    const path = `${curve([side(source, sign), ...between, shaft], isAcross)}L${tip.x} ${tip.y}`;
+    return { from, to, path, isError: label === 'error', label: text ? { text, whole: label!, x, y } : undefined };
   });
   const { width, height } = layered.graph() as { width: number; height: number };
   return { width, height, places, arrows };

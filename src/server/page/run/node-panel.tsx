@@ -140,7 +140,11 @@ function NodeFacts({ run, node }: { run: RunDetail; node: NodeDetail }): VNode {
         {elapsed && <span>{elapsed}</span>}
       </p>
       {node.description && <p>{node.description}</p>}
-      {node.reason && !node.missing && <p class="muted sentence">{node.reason}</p>}
+      {node.reason && !node.missing && (
+        <p class="muted small">
+          {node.attempts > 0 ? 'Why it ran' : 'Why'}: {node.reason}
+        </p>
+      )}
       <Missing node={node} />
       <Problem text={node.error} />
       <div class="buttons">

@@ -132,7 +132,7 @@ export function RunPage({ id, query }: { id: string; query: Query }): VNode {
   const views = viewsOf(run);
   const view = [...views, 'job' as const].find((one) => one === query.view) ?? views[0]!;
   return (
-    <main class="broad">
+    <main class="broad" data-kind={run.kind}>
       <Heading run={run} />
       <nav class="tabs" aria-label="Views">
         {views.map((one, index) => (
