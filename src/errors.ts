@@ -12,8 +12,8 @@ export class MrError extends Error {
 
 /** The request itself is wrong, so nothing was started. The command line exits with 2. */
 export class UsageError extends MrError {
-  constructor(message: string) {
-    super('MR_USAGE', message);
+  constructor(message: string, code = 'MR_USAGE') {
+    super(code, message);
   }
 }
 

@@ -1,6 +1,6 @@
 import querystring from 'node:querystring';
 
-const MASK = '***';
+export const MASK = '***';
 // A password may hold "@" and "/", so the match runs to the last "@" of the word. `host:8020/a@b` is a port, not one.
 const URL_PASSWORD = /(:\/\/[^\s:/@]{0,256}:)(?!\d+\/)[^\s"]{1,1024}@/g;
 const SETTING_PASSWORD = /((?:password|passwd)=)[^\s&;"]+/gi;
@@ -8,6 +8,34 @@ const SETTING_PASSWORD = /((?:password|passwd)=)[^\s&;"]+/gi;
 const MIN_SECRET_LENGTH = 4;
 
 const secrets = new Set<string>();
+const secretParams = new Set<string>();
+
+function bare(name: string): string {
+  return name.toLowerCase().replace(/[-_]/g, '');
+}
+
+/** From now on, `maskFlags` hides the value of any flag for a parameter of this name. */
+export function keepSecretParam(name: string): void {
+  secretParams.add(bare(name));
+}
+
+export function isPasswordName(name: string): boolean {
+  return /passw(or)?d$/i.test(name);
+}
+
+/** A command line without secrets. It goes by the names of flags, since a run may never come to parse their values. */
+export function maskFlags(argv: readonly string[]): string[] {
+  const isSecret = (flag = ''): boolean => {
+    const name = /^--(?:[^=]*\.)?([^.=]+)$/.exec(flag)?.[1];
+    return name !== undefined && (isPasswordName(name) || secretParams.has(bare(name)));
+  };
+  return argv.map((word, index) => {
+    if (isSecret(argv[index - 1])) return MASK;
+    const [, flag, value = word] = /^(--[^=]+)=(.*)$/s.exec(word) ?? [];
+    keepPasswordsIn(value);
+    return isSecret(flag) ? `${flag}=${MASK}` : redact(word);
+  });
+}
 
 /** From now on, `redact` masks this text wherever it occurs. */
 export function keepSecret(secret: string): void {

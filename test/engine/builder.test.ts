@@ -30,7 +30,10 @@ describe('sources', () => {
     expect(await asObject(placed.from(text(pathToFileURL(file))))).toEqual(expected);
     expect(await asObject(placed.from(text()), { ...HERE, input: file })).toEqual(expected);
     expect(await asObject(placed.from(text({ encoding: 'latin1' })), { ...HERE, input: file })).toEqual(expected);
-    await expect(placed.from(text(file)).collect({ input: file })).rejects.toThrow('the input would be ignored');
+    await expect(placed.from(text(file)).collect({ input: file })).rejects.toMatchObject({
+      code: 'MR_UNUSED_INPUT',
+      message: expect.stringContaining('the input would be ignored'),
+    });
   });
 
   test('side data reaches the threads whole', async () => {

@@ -134,6 +134,24 @@ export function databaseCases(dialect: Dialect, freshUrl: (directory: string) =>
       await expect(stray).rejects.toThrow('its day is 2018-08-29, but this load replaces 2018-08-27');
     });
 
+    test('that committed before its task failed lets a later run finish the other outputs', async () => {
+      const box = await setUp();
+      let broken = true;
+      const Both = task({
+        name: 'Both',
+        output: () => ['a', 'b'].map((name) => box.db.table(name, { create: 'n INTEGER' })),
+        async run({ output }) {
+          await output[0].load([[1]]);
+          if (broken) throw new Error('between the loads');
+          await output[1].load([[2]]);
+        },
+      });
+      await box.run(Both());
+      broken = false;
+      expect((await box.run(Both())).errors).toEqual([]);
+      expect(await box.rows('SELECT n FROM a UNION ALL SELECT n FROM b')).toEqual([[1], [2]]);
+    });
+
     test('that races another, with no store between them, happens once', async () => {
       const box = await setUp();
       const loads = (options) =>
@@ -237,9 +255,9 @@ export function databaseCases(dialect: Dialect, freshUrl: (directory: string) =>
       await box.db.execute('DROP TABLE t');
     });
 
-    async function incremental(column: string) {
+    async function incremental(column: string, key = '') {
       const box = await setUp();
-      await box.db.execute('CREATE TABLE events (id INTEGER, day DATE, note TEXT)');
+      await box.db.execute(`CREATE TABLE events (id INTEGER ${key}, day DATE, note TEXT)`);
       const Extract = task({
         name: 'Extract',
         params: { n: param.int(), fails: param.bool({ significant: false }) },
@@ -275,6 +293,50 @@ export function databaseCases(dialect: Dialect, freshUrl: (directory: string) =>
       expect([await box.extracted(1, { force: true }), await box.extracted(0, { force: true })]).toEqual([[9, 10], []]);
       await box.run([4, 5, 6].map((n) => box.Extract({ n })));
       expect([4, 5, 6].flatMap(box.ids)).toEqual([100]);
+    });
+
+    test.each(['', 'PRIMARY KEY'])('from a watermark catches rows that commit out of order (%s)', async (key) => {
+      const box = await incremental('id', key);
+      await box.add('2018-08-27', 2, 5);
+      expect(await box.extracted(1)).toEqual([2, 5]);
+      await box.add('2018-08-27', 1, 4);
+      await box.db.execute(`UPDATE events SET note = 'edited'`);
+      expect(await box.extracted(2)).toEqual([1, 4]);
+      await box.add('2018-08-27', 3, 6);
+      const force = { force: true };
+      expect([await box.extracted(1, force), await box.extracted(3), await box.extracted(2, force)]).toEqual([
+        [2, 5],
+        [3, 6],
+        [1, 4],
+      ]);
+    });
+
+    test('from a watermark tells tied rows apart by their primary key', async () => {
+      const box = await incremental('day', 'PRIMARY KEY');
+      await box.add('2018-08-27', 1, 2);
+      await box.extracted(1);
+      await box.db.execute('DELETE FROM events WHERE id = 1', `UPDATE events SET note = 'edited'`);
+      await box.add('2018-08-27', 3);
+      expect(await box.extracted(2)).toEqual([3]);
+    });
+
+    test('from a watermark stops at a row far below it, until the output that lacks it is redone', async () => {
+      const box = await incremental('id');
+      const evens = Array.from({ length: 3000 }, (_, n) => 2 * n);
+      for (const n of [0, 1]) {
+        const rows = evens.slice(1500 * n, 1500 * (n + 1)).map((id) => ({ id }));
+        await box.db.table('events', { key: `${n}` }).load(rows);
+        await box.extracted(n);
+      }
+      await box.add(null, 7, 2001, 5001, 6000);
+      expect((await box.run(box.Extract({ n: 2 }))).errors[0]).toMatch(
+        /0\.jsonl lacks 1, .*1\.jsonl lacks 1\. .*--force/,
+      );
+      await box.run([box.Extract({ n: 0 }), box.Extract({ n: 1 })], { force: true });
+      expect(await box.extracted(2)).toEqual([5001, 6000]);
+      expect([0, 1, 2].flatMap(box.ids).sort((a, b) => a - b)).toEqual(
+        [...evens, 7, 2001, 5001, 6000].sort((a, b) => a - b),
+      );
     });
 
     test('from a watermark catches late rows that tie with it, and refuses nulls', async () => {

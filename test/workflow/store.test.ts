@@ -181,6 +181,21 @@ describe('other processes', () => {
     expect((await follower.done).stdout).toContain('Slow | begun');
   });
 
+  test('a cycle of need() that is split between two runs fails both', async () => {
+    const box = project(`
+      const side = (name, other, next) => task({ name, output: () => file(name), async run({ need }) {
+        fs.writeFileSync(name + '.begun', '');
+        await until(other + '.begun');
+        await need(next());
+      } });
+      const Between = wrapper({ name: 'Between', requires: () => B() });
+      export const A = side('A', 'B', () => Between());
+      export const B = side('B', 'A', () => A());`);
+    const outcomes = await Promise.all([box.run('A'), box.run('B')]);
+    expect(outcomes.map(({ status }) => status)).toEqual([1, 1]);
+    expect(outcomes.map(({ stderr }) => stderr).join('')).toMatch(/locks in a cycle: (A → B → A|B → A → B)/);
+  });
+
   test('a waiting run takes over from one that dies', async () => {
     const box = await underWay();
     const second = await secondWaits(box);
@@ -227,6 +242,23 @@ test('a flood of output is stored in bounded space, with its end', async () => {
     '101000',
     16_385,
   ]);
+});
+
+test('a secret is not stored if it is short, or is for a task that the run has yet to meet', async () => {
+  const box = project(`
+    const params = { apiToken: param.secret(), url: param.string() };
+    const Up = task({ name: 'Up', params, run() {} });
+    export default task({ name: 'Top', params: { password: param.string() }, requires: () => Up(), output: () => file('top'), run: ({ output }) => output.write('') });`);
+  for (const _time of ['first', 'when Top is complete']) {
+    const { status, stderr } = await box.run(
+      '--password z~9 --Up.api-token Sesame1',
+      '--Up.url=mysql://me:a Sesame2@db/x',
+    );
+    expect([status, stderr]).toEqual([0, expect.not.stringMatching(/z~9|Sesame/)]);
+  }
+  const files = fs.readdirSync(box.home).filter((name) => name.startsWith('runs.db'));
+  const stored = files.map((name) => fs.readFileSync(`${box.home}/${name}`, 'latin1')).join('');
+  expect([stored.includes('"--Up.api-token","***"'), stored.match(/z~9|Sesame/g)]).toEqual([true, null]);
 });
 
 test('secrets reach neither the terminal nor the store', async () => {

@@ -56,7 +56,10 @@ export class Inputs {
     const { input, cwd, resume, format } = this.settings;
     const readsInput = sources.some((source) => source.kind === 'custom' || (source.kind === 'files' && !source.paths));
     if (!readsInput && input?.some((name) => name !== STDIN)) {
-      throw new UsageError('the input would be ignored, since the job names its own. Leave the path out of .from().');
+      throw new UsageError(
+        'the input would be ignored, since the job names its own. Leave the path out of .from().',
+        'MR_UNUSED_INPUT',
+      );
     }
     for (const source of sources) {
       if (source.kind !== 'files' || this.listed.has(source)) continue;

@@ -15,6 +15,8 @@ export interface Column {
   /** As the database spells it, such as `numeric(10,2)`. */
   readonly type: string;
   readonly nullable: boolean;
+  /** Part of the primary key. */
+  readonly isKey: boolean;
 }
 
 export interface Batch {

@@ -1,15 +1,17 @@
 import path from 'node:path';
 import { MrError } from '../../errors.ts';
 import { guardFormula } from '../../input-split/formula-guard.ts';
+import type { Increment, Increments } from '../store/increments.ts';
 import { DirectoryTarget } from '../targets/directory.ts';
 import { FileTarget } from '../targets/file.ts';
+import { shortUri } from '../targets/path-target.ts';
 import { currentTask } from '../tasks/current.ts';
 import { digest } from '../tasks/identity.ts';
 import { type Batch, type Connection, type Value, tableName } from './connection.ts';
 import { formatOf } from './read-rows.ts';
 import type { Server } from './server.ts';
 import { type Sql, render } from './sql.ts';
-import { type Increment, WatermarkedSource } from './watermark.ts';
+import { type Mark, WatermarkedSource } from './watermark.ts';
 
 export interface ExtractOptions {
   /** Give this or `query`. */
@@ -65,6 +67,22 @@ function sourceOf(connection: Connection, { table, query }: ExtractOptions): str
   return table === undefined ? `(${render(connection, query!)}\n)` : tableName(connection, table);
 }
 
+/** Rows that arrive below the last mark's floor belong to an earlier output, and only redoing that one finds them. */
+async function refuseStragglers(source: WatermarkedSource, increments: Increments, stream: string): Promise<void> {
+  let increment = increments.latest<Mark>(stream);
+  if (!increment || (await source.countBetween(null, increment.mark.floor)) <= increment.mark.older) return;
+  const lacks: string[] = [];
+  while (increment) {
+    const { uri, mark }: Increment<Mark> = increment;
+    increment = increments.before<Mark>(stream, uri);
+    const extra = (await source.countBetween(increment?.mark.floor, mark.floor)) - mark.band;
+    if (extra > 0) lacks.unshift(`${shortUri(uri)} lacks ${extra}`);
+  }
+  if (lacks.length === 0) return;
+  const advice = 'Run the task that wrote each with --force --downstream, then this one again.';
+  throw new MrError('MR_WATERMARK', `rows have arrived far below the watermark: ${lacks.join(', ')}. ${advice}`);
+}
+
 async function extractIncrement(
   server: Server,
   options: ExtractOptions,
@@ -79,16 +97,21 @@ async function extractIncrement(
   const { increments } = task.store;
   const stream = digest([task.name, server.uri, name, column]);
   await task.lock(`watermark:${stream}`);
-  const earlier = increments.of<Increment>(stream, options.to.uri);
+  const { table, to } = options;
+  const earlier = increments.of<Mark>(stream, to.uri)?.mark;
+  const low = (earlier ? increments.before<Mark>(stream, to.uri) : increments.latest<Mark>(stream))?.mark;
   return server.use('read', async (connection) => {
     await connection.begin('read');
-    const source = new WatermarkedSource(connection, sourceOf(connection, options), column);
-    const increment = earlier ?? (await source.next(increments.latest<Increment>(stream)?.high ?? null));
-    const [low, high] = [increment.low, increment.high].map((mark) => mark?.value.trim() ?? 'the start');
-    task.log.line(`Extracting ${column} from ${low} to ${high}${earlier ? ', as this output did before' : ''}.`);
-    const count = await writeBatches(source.rows(increment, earlier === undefined), options);
+    const columns = (table === undefined ? undefined : await connection.columns(table)) ?? [];
+    const keys = columns.filter(({ isKey }) => isKey).map((key) => key.name);
+    const source = new WatermarkedSource(connection, sourceOf(connection, options), column, keys);
+    if (!earlier) await refuseStragglers(source, increments, stream);
+    const high = earlier ?? (await source.next(low));
+    const [from, through] = [low, high].map((mark) => mark?.highest?.trim() ?? 'the start');
+    task.log.line(`Extracting ${column} from ${from} to ${through}${earlier ? ', as this output did before' : ''}.`);
+    const count = await writeBatches(source.rows(low, high, !earlier), options);
     // The mark moves only with the task's success. Until then the output counts as unfinished.
-    task.onSuccess(() => increments.add(stream, options.to.uri, increment));
+    task.onSuccess(() => increments.put(stream, to.uri, high));
     return count;
   });
 }

@@ -103,10 +103,11 @@ class MySql implements Connection {
         String(value).replace(/^\\x(.*)/, (_, hex: string) => Buffer.from(hex, 'hex').toString());
       return rows
         .filter((row) => !/(VIRTUAL|STORED) GENERATED/.test(text(row[5])))
-        .map(([name, type, nullable, , , extra]) => ({
+        .map(([name, type, nullable, key, , extra]) => ({
           name: text(name),
           type: text(type),
           nullable: text(nullable) === 'YES' && !text(extra).includes('auto_increment'),
+          isKey: text(key) === 'PRI',
         }));
     } catch (error) {
       if (errorCode(error) === 'ER_NO_SUCH_TABLE') return undefined;

@@ -76,13 +76,14 @@ class Postgres implements Connection {
   async columns(table: string): Promise<Column[] | undefined> {
     const { rows } = await this.query(
       `SELECT attname, NOT attnotnull,
-         CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END
+         CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END,
+         EXISTS (SELECT 1 FROM pg_index WHERE indrelid = attrelid AND indisprimary AND attnum = ANY (indkey))
        FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
        WHERE attrelid = to_regclass(${this.literal(tableName(this, table))})
          AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
        ORDER BY attnum`,
     );
-    const columns = rows.map(([name, nullable, type]) => ({ name, nullable, type }) as Column);
+    const columns = rows.map(([name, nullable, type, isKey]) => ({ name, nullable, type, isKey }) as Column);
     return columns.length > 0 ? columns : undefined;
   }
 

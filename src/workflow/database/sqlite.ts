@@ -94,8 +94,10 @@ class SqliteFile implements Connection {
   async columns(table: string): Promise<Column[] | undefined> {
     const [name, schema = 'main'] = table.split('.').reverse();
     const info = `pragma_table_info(${this.literal(name!)}, ${this.literal(schema)})`;
-    const { rows } = await this.query(`SELECT name, type, "notnull" OR pk FROM ${info}`);
-    const columns = rows.map(([column, type, required]) => ({ name: column, type, nullable: !required }) as Column);
+    const { rows } = await this.query(`SELECT name, type, "notnull" OR pk, pk FROM ${info}`);
+    const columns = rows.map(
+      ([column, type, required, key]) => ({ name: column, type, nullable: !required, isKey: key !== 0 }) as Column,
+    );
     return columns.length > 0 ? columns : undefined;
   }
 

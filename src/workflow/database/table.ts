@@ -91,7 +91,7 @@ export class TableTarget extends SourceTable {
         throw new MrError('MR_ROW', `nothing was loaded into ${this.name}, because of ${errorMessage(error)}`);
       });
     if (count !== undefined) task?.count('rows loaded', count);
-    // An earlier attempt may have committed and then failed, which leaves nothing to do.
+    // An earlier attempt or run may have committed and then failed, which leaves nothing to do.
     else if (task && !task.replacing.has(this.uri)) task.log.line(`${this.uri} is already loaded.`);
     else {
       const advice = 'Give the table "replace", so that a load first deletes its earlier rows.';

@@ -1,7 +1,7 @@
 // Runs one job for a task. Threads cannot contain running out of memory, but a process can.
 import fs from 'node:fs';
 import v8 from 'node:v8';
-import { MrError, UsageError, errorCode } from '../../errors.ts';
+import { MrError, errorCode } from '../../errors.ts';
 import { loadDescription } from '../../job/code/program.ts';
 import type { JobEvent, JobResult } from '../../job/events.ts';
 import { writeReport } from '../../job/report/report-file.ts';
@@ -31,8 +31,7 @@ async function serve({ program, options, inputIsImplied }: JobRequest, reportFil
       runProgram(runnable, { report: true, ...options, input, signal: controller.signal, onEvent });
     // Whether a module names its own sources shows only once the engine has loaded it, which is before any work.
     const result = await run(options.input).catch((error: unknown) => {
-      if (inputIsImplied && error instanceof UsageError && error.message.startsWith('the input would be ignored'))
-        return run(undefined);
+      if (inputIsImplied && errorCode(error) === 'MR_UNUSED_INPUT') return run(undefined);
       throw error;
     });
     return { result };

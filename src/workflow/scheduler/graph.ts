@@ -3,7 +3,7 @@ import { MrError } from '../../errors.ts';
 import { explain } from '../execution/execute-node.ts';
 import { redact } from '../secrets.ts';
 import { TARGETS } from '../targets/target.ts';
-import { label, significant } from '../tasks/identity.ts';
+import { label, masked, significant } from '../tasks/identity.ts';
 import type { Settings } from '../tasks/settings.ts';
 import { flatten, mapShape } from '../tasks/shapes.ts';
 import { type Definition, TASKS, type Task } from '../tasks/task.ts';
@@ -92,7 +92,7 @@ export class Graph {
     let node = this.#nodes.get(id);
     if (node === undefined) {
       // Two tasks look alike if they differ only in a password.
-      const shown = label(definition.name, identity);
+      const shown = label(definition.name, masked(definition, identity));
       node = new TaskNode(definition, params, id, this.#labels.has(shown) ? `${shown}#${this.#nodes.size}` : shown);
       this.#labels.add(node.label);
       this.#nodes.set(id, node);

@@ -23,6 +23,10 @@ export class TaskNode {
   /** The tasks that have counted it in `unsettled`. */
   dependants: TaskNode[] = [];
   unsettled = 0;
+  /** The tasks that have asked for it with `need`. */
+  neededBy: Set<TaskNode> | undefined;
+  /** The locks that it holds while it runs. */
+  locks: readonly string[] | undefined;
   onSettled: (() => void)[] | undefined;
 
   /** `pending` until it is settled: the finer states are only in the store. */
@@ -50,6 +54,18 @@ export class TaskNode {
 
   get isComplete(): boolean {
     return this.state === 'succeeded' || this.state === 'skipped';
+  }
+
+  /** The locks that stay held until this task ends, each with the label of its holder. */
+  locksHeldUp(): Map<string, string> {
+    const held = new Map<string, string>();
+    const waiting = new Set<TaskNode>([this]);
+    for (const node of waiting) {
+      for (const name of node.locks ?? []) held.set(name, node.label);
+      for (const next of [...node.dependants, ...(node.neededBy ?? [])])
+        if (next.state === 'pending') waiting.add(next);
+    }
+    return held;
   }
 
   /** The tasks whose outputs it reads, looking through wrappers. */

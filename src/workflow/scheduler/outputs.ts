@@ -2,7 +2,7 @@ import { MrError } from '../../errors.ts';
 import type { ActiveRun } from '../execution/active-run.ts';
 import { PathTarget, shortUri } from '../targets/path-target.ts';
 import type { Target } from '../targets/target.ts';
-import { significant } from '../tasks/identity.ts';
+import { masked, significant } from '../tasks/identity.ts';
 import { fingerprint } from './completeness.ts';
 import type { TaskNode } from './node.ts';
 
@@ -18,8 +18,10 @@ export async function absent(targets: readonly Target[]): Promise<Target[]> {
 
 /** Watches over a task's outputs while it runs, so that only what a successful attempt left counts as complete. */
 export class OutputGuard {
+  /** The uris of the outputs that are to be made anew, as opposed to those that an unfinished run left. */
+  readonly replacing = new Set<string>();
   /** The uris of the outputs that were there at the start. */
-  readonly existed = new Set<string>();
+  readonly #existed = new Set<string>();
   readonly #stamps = new Map<Target, string | undefined>();
   readonly #removed: Target[] = [];
   readonly #run: ActiveRun;
@@ -35,7 +37,9 @@ export class OutputGuard {
     const { lineage } = this.#run.store;
     for (const target of this.#node.targets) {
       const exists = await target.exists();
-      if (exists) this.existed.add(target.uri);
+      if (exists) this.#existed.add(target.uri);
+      if (exists && (this.#node.forced !== undefined || lineage.target(target.uri)?.writer))
+        this.replacing.add(target.uri);
       if (target.stamp === undefined) continue;
       const before = exists ? await target.stamp() : undefined;
       this.#stamps.set(target, before);
@@ -66,7 +70,7 @@ export class OutputGuard {
   async discard(): Promise<void> {
     this.#removed.length = 0;
     for (const target of this.#node.targets) {
-      if (this.existed.has(target.uri) || target.remove === undefined) continue;
+      if (this.#existed.has(target.uri) || target.remove === undefined) continue;
       if (await target.exists()) await target.remove();
       this.#removed.push(target);
     }
@@ -86,7 +90,7 @@ export class OutputGuard {
 
     for (const input of inputs) lineage.describe(input);
     const { name, description } = node.definition;
-    const params = significant(node.definition, node.params);
+    const params = masked(node.definition, significant(node.definition, node.params));
     const writer = { runId: this.#run.id, key: node.label, name, params, description, at: Date.now() };
     for (const { uri, description: about, columns } of node.targets) {
       lineage.recordWrite({ uri, description: about, columns, writer, data: fingerprint(node) }, read);

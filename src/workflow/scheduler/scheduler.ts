@@ -103,6 +103,7 @@ export class Scheduler implements Host {
     this.run.store.transaction(() => {
       for (const other of needed) {
         (node.needed ??= new Set()).add(other);
+        (other.neededBy ??= new Set()).add(node);
         this.run.nodes.addEdge({ from: other.id, to: node.id, label: 'need' });
       }
     });

@@ -20,6 +20,7 @@ import { NODES, type TaskNode } from './node.ts';
 import { OutputGuard, absent } from './outputs.ts';
 
 const LOCK_POLL_MS = 100;
+const POLLS_PER_CYCLE_CHECK = 10;
 const MAX_RETRY_DELAY_MS = 3_600_000;
 /** Another attempt would meet the same error. */
 const FINAL_ERRORS = new Set(['MR_DEPENDENCY', 'MR_CYCLE', 'MR_TARGET_CLAIMED', 'MR_GRAPH_SIZE', 'MR_TASK_NAME']);
@@ -67,6 +68,7 @@ export class TaskRun {
     // Locking outputs, not tasks, also keeps apart two runs that would write one path with different parameters.
     const locks = node.targets.length > 0 ? node.targets.map(({ uri }) => uri) : [digest([process.cwd(), node.label])];
     const holder = await this.#acquire(locks, this.#run.signal);
+    node.locks = locks;
     try {
       // Another run may have done it since the plan was made.
       const verdict = node.forced === undefined ? await assess(node, this.#run.store.lineage) : undefined;
@@ -77,6 +79,7 @@ export class TaskRun {
       await this.#outputs.begin();
       return await this.#execute();
     } finally {
+      node.locks = undefined;
       this.#run.store.locks.release([...locks, ...this.#attemptLocks], this.#run.id);
     }
   }
@@ -89,13 +92,30 @@ export class TaskRun {
     const state = nodes.get(this.#node.id)!.state;
     nodes.update(this.#node.id, { state: 'waiting' });
     if (holder !== id) this.#run.log(`Waiting for run ${holder}, which holds its lock.`, this.#node.id);
-    const poll = async (): Promise<void> => {
-      while (await sleep(LOCK_POLL_MS, signal)) if (store.locks.tryAcquire(names, id) === undefined) return;
-      signal.throwIfAborted();
-    };
-    await this.#lease.lentFor(poll());
+    await this.#lease.lentFor(this.#poll(names, signal));
     nodes.update(this.#node.id, { state });
     return holder;
+  }
+
+  /** No one graph shows a cycle that passes through another run or a watermark, so waits are compared in the store. */
+  async #poll(names: readonly string[], signal: AbortSignal): Promise<void> {
+    const { store, id } = this.#run;
+    const waiter = `${id}/${this.#node.id}`;
+    let isNoted = false;
+    try {
+      for (let polls = 1; await sleep(LOCK_POLL_MS, signal); polls++) {
+        if (store.locks.tryAcquire(names, id) === undefined) return;
+        if (polls % POLLS_PER_CYCLE_CHECK !== 0) continue;
+        const held = this.#node.locksHeldUp();
+        isNoted ||= held.size > 0;
+        const cycle = isNoted && store.locks.noteWait(waiter, held, names);
+        if (cycle)
+          throw new MrError('MR_CYCLE', `these tasks wait for each other's locks in a cycle: ${cycle.join(' → ')}`);
+      }
+      signal.throwIfAborted();
+    } finally {
+      if (isNoted) store.locks.endWait(waiter);
+    }
   }
 
   async #checkInputs(): Promise<void> {
@@ -133,7 +153,9 @@ export class TaskRun {
   }
 
   async #cleanUp(): Promise<void> {
-    this.#run.store.locks.release(this.#attemptLocks.splice(0), this.#run.id);
+    const released = this.#attemptLocks.splice(0);
+    this.#node.locks = this.#node.locks?.filter((name) => !released.includes(name));
+    this.#run.store.locks.release(released, this.#run.id);
     await this.#outputs.discard();
   }
 
@@ -156,7 +178,7 @@ export class TaskRun {
       store: this.#run.store,
       signal: attempt.signal,
       log: attempt.log,
-      replacing: this.#outputs.existed,
+      replacing: this.#outputs.replacing,
       count: (name, by = 1) => {
         if (!Number.isFinite(by)) throw new TypeError(`the counter "${name}" cannot grow by ${String(by)}`);
         addCounters(attempt.counters, { task: { [name]: by } });
@@ -170,6 +192,7 @@ export class TaskRun {
           throw new MrError('MR_TASK', 'a task may extract from a watermark only once');
         await attempt.untimed(this.#acquire([name], attempt.signal));
         this.#attemptLocks.push(name);
+        node.locks = node.locks?.concat(name);
       },
       onSuccess: (record) => onSuccess.push(record),
     };

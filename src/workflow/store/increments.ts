@@ -1,6 +1,11 @@
 import type { Sqlite } from './sqlite.ts';
 
-/** For each stream of incremental extracts, the range of watermarks that went into each output. */
+export interface Increment<Mark> {
+  readonly uri: string;
+  readonly mark: Mark;
+}
+
+/** For each stream of incremental extracts, its outputs in order, each with the mark that it reached. */
 export class Increments {
   readonly #db: Sqlite;
 
@@ -8,21 +13,28 @@ export class Increments {
     this.#db = db;
   }
 
-  of<Range>(stream: string, uri: string): Range | undefined {
-    return this.#read('SELECT json FROM increments WHERE stream = ? AND uri = ?', stream, uri);
+  of<Mark>(stream: string, uri: string): Increment<Mark> | undefined {
+    return this.#last('stream = ? AND uri = ?', stream, uri);
   }
 
-  latest<Range>(stream: string): Range | undefined {
-    return this.#read('SELECT json FROM increments WHERE stream = ? ORDER BY rowid DESC LIMIT 1', stream);
+  latest<Mark>(stream: string): Increment<Mark> | undefined {
+    return this.#last('stream = ?', stream);
   }
 
-  /** An output keeps the range that it was first given. */
-  add(stream: string, uri: string, range: unknown): void {
-    this.#db.run('INSERT OR IGNORE INTO increments VALUES (?, ?, ?)', stream, uri, JSON.stringify(range));
+  before<Mark>(stream: string, uri: string): Increment<Mark> | undefined {
+    const position = 'SELECT rowid FROM increments WHERE stream = ? AND uri = ?';
+    return this.#last(`stream = ? AND rowid < (${position})`, stream, stream, uri);
   }
 
-  #read<Range>(sql: string, ...values: string[]): Range | undefined {
-    const row = this.#db.get<{ json: string }>(sql, ...values);
-    return row && (JSON.parse(row.json) as Range);
+  /** An output keeps the place that it was first given. */
+  put(stream: string, uri: string, mark: unknown): void {
+    const sql = 'INSERT INTO increments VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json';
+    this.#db.run(sql, stream, uri, JSON.stringify(mark));
+  }
+
+  #last<Mark>(where: string, ...values: string[]): Increment<Mark> | undefined {
+    const sql = `SELECT uri, json FROM increments WHERE ${where} ORDER BY rowid DESC LIMIT 1`;
+    const row = this.#db.get<{ uri: string; json: string }>(sql, ...values);
+    return row && { uri: row.uri, mark: JSON.parse(row.json) as Mark };
   }
 }

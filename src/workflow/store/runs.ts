@@ -1,5 +1,5 @@
 import { MrError } from '../../errors.ts';
-import { redact } from '../secrets.ts';
+import { maskFlags } from '../secrets.ts';
 import type { Owners } from './owners.ts';
 import type { ControlRequest, Launch, RunKind, RunRecord, RunState } from './records.ts';
 import { decode, insert, select, update } from './rows.ts';
@@ -32,7 +32,9 @@ const RUNS = `seq, id, kind, name, state, status, parentId, parentNode, params, 
   createdAt, startedAt, endedAt FROM runs`;
 
 function flagRedaction(launch: Launch | null | undefined): Launch | null | undefined {
-  return launch?.argv.some((word) => redact(word) !== word) ? { ...launch, redacted: true } : launch;
+  if (!launch) return launch;
+  const argv = maskFlags(launch.argv);
+  return argv.some((word, index) => word !== launch.argv[index]) ? { ...launch, argv, redacted: true } : launch;
 }
 
 /** Runs, and which process owns each. A read never reports a run as running after its process has died. */

@@ -104,6 +104,9 @@ CREATE TABLE served (run INTEGER PRIMARY KEY, draining INTEGER NOT NULL DEFAULT 
 
 CREATE TABLE locks (name TEXT PRIMARY KEY, owner TEXT NOT NULL, runId TEXT NOT NULL) WITHOUT ROWID;
 
+-- The holder of the lock "held" cannot end until "waiter" has the lock "wanted". "task" names that holder.
+CREATE TABLE waits (waiter TEXT NOT NULL, owner TEXT NOT NULL, held TEXT NOT NULL, wanted TEXT NOT NULL, task TEXT NOT NULL);
+
 -- The tables below describe data, not runs, so pruning leaves them.
 CREATE TABLE targets (
   uri TEXT PRIMARY KEY,

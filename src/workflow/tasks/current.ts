@@ -10,7 +10,7 @@ export interface CurrentTask {
   readonly store: RunStore;
   readonly signal: AbortSignal;
   readonly log: LogWriter;
-  /** The uris of the outputs that existed before the first attempt. */
+  /** The uris of the outputs that were forced, or that an earlier run completed. */
   readonly replacing: ReadonlySet<string>;
   readonly count: (name: string, by?: number) => void;
   /** Fails the attempt with an error that escaped its code. False if the attempt is over. */

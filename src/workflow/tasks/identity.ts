@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { maskUrls, redact } from '../secrets.ts';
+import { MASK, isPasswordName, maskUrls, redact } from '../secrets.ts';
 import { serialise } from './param.ts';
 import type { Definition, Values } from './task.ts';
 
@@ -11,10 +11,17 @@ export function significant({ params: specs }: Definition, params: Values): Valu
   return Object.fromEntries(names.map((name) => [name, serialise(params[name])]));
 }
 
+/** Hides secrets by their parameter, since some are too short for `redact` to look for. */
+export function masked({ params: specs }: Definition, values: Values): Values {
+  const isSecret = (name: string): boolean =>
+    specs[name]!.type === 'secret' || (specs[name]!.type === 'string' && isPasswordName(name));
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, isSecret(name) ? MASK : value]));
+}
+
 /** All parameters as plain JSON, for people to read. */
-export function shownParams({ params: specs }: Definition, params: Values): Values {
-  const shown = (name: string): unknown => (specs[name]!.type === 'secret' ? '***' : serialise(params[name]));
-  return Object.fromEntries(Object.keys(specs).map((name) => [name, shown(name)]));
+export function shownParams(definition: Definition, params: Values): Values {
+  const names = Object.keys(definition.params);
+  return masked(definition, Object.fromEntries(names.map((name) => [name, serialise(params[name])])));
 }
 
 function shownValue(value: unknown): string {

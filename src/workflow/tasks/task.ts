@@ -1,6 +1,6 @@
 import { UsageError, errorMessage } from '../../errors.ts';
 import { suggest } from '../nearest.ts';
-import { keepPasswordsIn, keepSecret, redact } from '../secrets.ts';
+import { isPasswordName, keepPasswordsIn, keepSecret, keepSecretParam, redact } from '../secrets.ts';
 import type { Target } from '../targets/target.ts';
 import type { TaskTools } from './tools.ts';
 import { type Duration, durationMs } from './duration.ts';
@@ -100,7 +100,7 @@ export function parseParam({ name: taskName, params }: Definition, name: string,
   if (!Object.hasOwn(params, name)) {
     throw new UsageError(`${taskName} has no parameter "${name}". ${suggest(name, Object.keys(params))}`);
   }
-  if (typeof value === 'string') (/passw(or)?d$/i.test(name) ? keepSecret : keepPasswordsIn)(value);
+  if (typeof value === 'string') (isPasswordName(name) ? keepSecret : keepPasswordsIn)(value);
   try {
     return params[name]!.parse(value);
   } catch (error) {
@@ -149,6 +149,7 @@ function define<T>(kind: Definition['kind'], spec: Named<unknown>): T {
   } catch (error) {
     throw new UsageError(`task ${String(spec.name ?? 'without a name')}: ${errorMessage(error)}`);
   }
+  for (const [name, { type }] of Object.entries(definition.params)) if (type === 'secret') keepSecretParam(name);
   const frozen: Definition = Object.freeze({ ...definition, kind });
   const make = (args?: Values): Task => new Task(frozen, args);
   Object.defineProperty(make, 'name', { value: spec.name });
