@@ -1,6 +1,7 @@
 // Where a target came from and what was made from it, as the run store knows.
 import path from 'node:path';
 import { MrError } from '../errors.ts';
+import { keepPasswordsIn, redact } from './secrets.ts';
 import type { Lineage, TargetRecord } from './store/lineage.ts';
 
 export interface TracedTarget extends Pick<TargetRecord, 'uri' | 'description' | 'columns' | 'writer' | 'doubt'> {
@@ -29,7 +30,8 @@ function resolve(lineage: Lineage, reference: string): string[] {
   const inDatabase = lineage.search(`sqlite:${absolute}#`);
   if (inDatabase.length > 0) return inDatabase;
   const advice = 'Give a path or a table that a task has read or written.';
-  throw new MrError('MR_NO_TARGET', `the run store knows nothing of ${reference}. ${advice}`);
+  keepPasswordsIn(reference);
+  throw new MrError('MR_NO_TARGET', `the run store knows nothing of ${redact(reference)}. ${advice}`);
 }
 
 export function trace(lineage: Lineage, reference: string, follow: 'inputs' | 'usedFor', maxDepth: number): Trace {

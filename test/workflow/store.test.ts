@@ -99,7 +99,10 @@ describe('a finished run', () => {
     const { lineage } = await box.json('lineage in.txt --downstream');
     expect(Object.keys(lineage)).toEqual(['in.txt', 'out/counts', 'report'].map(box.at));
     expect((await box.json('lineage out --depth 0')).targets).toEqual([box.at('out/counts')]);
-    expect((await box.cli('lineage unknown')).status).toBe(1);
+    expect(await box.cli('lineage postgres://me:Sesame@db/x')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('nothing of postgres://me:***@db/x'),
+    });
   });
 });
 
