@@ -62,7 +62,7 @@ test("watch a run progress, read its failed node's log as text, and rerun it", a
   await page.locator('.box', { hasText: 'Load' }).click();
   const lines = page.getByRole('log').getByText(MARKUP, { exact: true });
   await until(async () => expect(await lines.count()).toBe(2));
-  expect(await page.getByRole('complementary').innerText()).toContain(box.at('raw.txt'));
+  expect(await page.getByRole('complementary').innerText()).toMatch(/Inputs\s+raw\.txt/);
   await page.getByRole('button', { name: /2\. the <b>table<\/b> is locked/ }).click();
   await until(async () => expect(await lines.count()).toBe(1));
   await expectNoMarkup(page);

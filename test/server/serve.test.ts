@@ -203,3 +203,18 @@ test('submit finds the kind from a file, and asks where there could be several',
   expect(await box.run('submit coordinator')).toMatchObject({ status: 1, stderr: expect.stringContaining('often') });
   expect(box.inStore((store) => store.runs.list())).toHaveLength(1);
 });
+
+test('a job with --report is seen while it runs, killed, and run again', async () => {
+  const box = app({ in: 'a\n' });
+  const server = await serve(box);
+  const reducer = 'while [ -e in ] && [ ! -e go ]; do sleep 0.05; done; cat';
+  const job = box.mr(['run', '--input', 'in', '--output', 'out', '--reducer', reducer, '--report', 'r.html']);
+  const halfway = { state: 'running', steps: [{ phases: [{ tasksDone: 1 }, { tasksDone: 0 }] }] };
+  await until(async () => expect(await server.get('/runs/1/report')).toMatchObject(halfway));
+  expect((await server.post('/runs/1/suspend')).status).toBe(409);
+  expect((await server.post('/runs/1/kill')).body).toMatchObject({ state: 'killed', actions: ['rerun'] });
+  expect(await job).toMatchObject({ status: 1, stderr: expect.stringContaining('killed') });
+  box.write('go', '');
+  await server.reaches((await server.post('/runs/1/rerun')).body.id, 'succeeded');
+  expect(box.read('out/part-00000')).toBe('a\n');
+});

@@ -61,6 +61,16 @@ export function valueText(value: unknown): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
+/** Nested settings as one level, under names such as `streaming.mapper`. */
+export function flattened(settings: object, prefix = ''): Record<string, unknown> {
+  const entries = Object.entries(settings).flatMap(([name, value]: [string, unknown]) => {
+    const isNested =
+      typeof value === 'object' && value !== null && !Array.isArray(value) && Object.keys(value).length > 0;
+    return isNested ? Object.entries(flattened(value, `${prefix}${name}.`)) : [[prefix + name, value] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
 export function commandLine(argv: readonly string[]): string {
   const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
   return ['mr', ...argv].map(quote).join(' ');

@@ -10,7 +10,7 @@ import { type Arrow, BOX, type Point, layOut } from './layout.ts';
 import { NodeList } from './node-list.tsx';
 
 /** Below this, names cannot be read, and scrolling is better. */
-const MIN_FIT = 0.7;
+const MIN_FIT = 0.8;
 const [MIN_ZOOM, MAX_ZOOM, ZOOM_STEP] = [0.15, 2, 1.25];
 /** The canvas takes the rest of the window. Mirrors graph.css. */
 const [MIN_HEIGHT, HEIGHT_ABOVE] = [380, 280];

@@ -14,7 +14,8 @@ interface ListProps {
 }
 
 function Row({ node, isChosen }: { node: NodeSummary; isChosen: boolean }): VNode {
-  const note = node.error ?? (node.missing ? undefined : node.reason);
+  // The reason of a node that ran is why it had to, which would read as a fault here.
+  const note = node.error ?? (node.missing || node.attempts > 0 ? undefined : node.reason);
   return (
     <li>
       <a class="row node-row" data-item="node" href={here({ node: node.id })} aria-current={isChosen}>

@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { NodeDetail, NodeLink, NodeSummary, RunDetail } from '../../api/types.ts';
 import { useApi } from '../client.ts';
-import { clock, localTime, nominal, number } from '../format.ts';
+import { clock, flattened, localTime, nominal, number } from '../format.ts';
 import { Absent, Facts, Problem, Section, took } from '../parts.tsx';
 import { here, runLink, runPath } from '../route.ts';
 import { Badge, StateIcon } from '../state.tsx';
@@ -46,11 +46,14 @@ export function Panel({
   );
 }
 
-function Paths({ paths, count }: { paths: readonly string[]; count: number }): VNode {
+/** Paths under `base`, the directory where the run was started, are shown from there. */
+function Paths({ paths, count, base }: { paths: readonly string[]; count: number; base?: string }): VNode {
   return (
     <span class="paths">
       {paths.map((path) => (
-        <code key={path}>{path}</code>
+        <code key={path} title={path}>
+          {base && path.startsWith(`${base}/`) ? path.slice(base.length + 1) : path}
+        </code>
       ))}
       {count > paths.length && <span class="muted small">and {number(count - paths.length)} more</span>}
     </span>
@@ -163,14 +166,14 @@ function NodeFacts({ run, node }: { run: RunDetail; node: NodeDetail }): VNode {
       <Attempts run={run} node={node} />
       {Object.keys(node.params ?? {}).length > 0 && (
         <Section title="Parameters">
-          <Facts of={node.params!} />
+          <Facts of={flattened(node.params!)} />
         </Section>
       )}
       {files.map(
         ([title, paths, count]) =>
           count > 0 && (
             <Section key={title} title={title}>
-              <Paths paths={paths} count={count} />
+              <Paths paths={paths} count={count} base={run.launch?.cwd} />
             </Section>
           ),
       )}
