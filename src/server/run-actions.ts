@@ -32,7 +32,8 @@ export function canRerunAction(run: RunRecord, node: NodeRecord): boolean {
 function canRelaunch({ kind, state, launch, params, pid }: RunRecord): boolean {
   if (!launch || launch.redacted || pid !== null) return false;
   // The data of a pipe is gone, and a job never replaces its output unasked.
-  const usesFiles = Boolean(params?.output && params.input) && !String(params!.input).split(', ').includes(STDIN);
+  const isPipe = (input: string): boolean => input === STDIN || /^\/(dev|proc)\//.test(input);
+  const usesFiles = Boolean(params?.output && params.input) && !String(params!.input).split(', ').some(isPipe);
   return kind === 'task' || (state !== 'succeeded' && usesFiles);
 }
 
