@@ -58,9 +58,10 @@ export function actionsFor(store: RunStore, run: RunRecord): RunAction[] {
   const isServed = store.served.has(run);
   // Any other run that has lost its process goes on with its parent.
   const standsAlone = resumesFromStore(run) && (run.parentId === null || isServed);
+  const isStarting = isServed && run.state === 'pending';
   const allowed: Record<RunAction, boolean> = {
     suspend: !isOver && run.state !== 'suspended' && run.kind !== 'job' && (isLive || isServed),
-    resume: !isOver && (isLive ? run.state === 'suspended' : standsAlone && run.state !== (isServed && 'pending')),
+    resume: !isOver && (isLive ? run.state === 'suspended' : standsAlone && !isStarting),
     rerun: canRerun(store, run),
     kill: !isOver,
   };
