@@ -129,12 +129,9 @@ async function runAll(request: StepsRequest): Promise<StepsResult> {
     const pieces = (step.shuffle ? reduces : maps).map(({ piece }) => piece!);
     request.ledger.checkFiles();
     outputs.push({ step, pieces, parts: partsOf(planning, mapTasks, outputs) });
-    if (!isLast)
-      await inParallel(
-        maps.flatMap(({ runs }) => runs),
-        4,
-        (run) => removeTree(run.path),
-      );
+    // A job that is killed in its commit resumes from the last step's runs if a piece is lost.
+    const spentRuns = isLast && setup.settings.resume ? [] : maps.flatMap(({ runs }) => runs);
+    await inParallel(spentRuns, 4, (run) => removeTree(run.path));
   }
   return { ...outputs.at(-1)!, counters: counters.list(), sideFiles, rejects };
 }

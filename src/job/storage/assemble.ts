@@ -1,5 +1,6 @@
 // Pieces become parts. The copying is done by the system's threads, not by the calling one.
 import fs from 'node:fs';
+import type { FileHandle } from 'node:fs/promises';
 import path from 'node:path';
 import type { CodecName } from '../../bytes/codecs.ts';
 import { explainFullDisk, syncToDisk } from '../../bytes/files.ts';
@@ -12,7 +13,8 @@ import { compressedPieces, writeCompressedPart } from './compressed-part.ts';
 
 const COPY_BYTES = 2 ** 20;
 const PARALLEL_FILES = 8;
-const PARALLEL_PIECES = 3;
+const STRETCH_BYTES = 16 * COPY_BYTES;
+const PARALLEL_COPIES = 3;
 
 export interface Part {
   readonly name: string;
@@ -20,20 +22,56 @@ export interface Part {
   readonly codec?: CodecName;
 }
 
-/** Gives `write` the piece in chunks, each valid until its promise settles. */
-export async function readPiece(piece: Piece, write: (chunk: Buffer) => Promise<unknown>): Promise<void> {
+/** Gives `write` the bytes [from, to) of a piece in chunks, each valid until its promise settles. */
+export async function readPiece(
+  piece: Piece,
+  write: (chunk: Buffer, offset: number) => Promise<unknown>,
+  from: number = 0,
+  to: number = piece.bytes,
+): Promise<void> {
   const source = await fs.promises.open(piece.path, 'r');
-  const buffer = Buffer.allocUnsafe(Math.min(COPY_BYTES, piece.bytes));
+  const buffer = Buffer.allocUnsafe(Math.min(COPY_BYTES, to - from));
   try {
-    for (let left = piece.bytes; left > 0;) {
-      const { bytesRead } = await source.read(buffer, 0, Math.min(left, buffer.length));
+    for (let offset = from; offset < to;) {
+      const { bytesRead } = await source.read(buffer, 0, Math.min(to - offset, buffer.length), offset);
       if (bytesRead === 0) throw new DamagedRunError(piece.path, 'is cut off');
-      await write(buffer.subarray(0, bytesRead));
-      left -= bytesRead;
+      await write(buffer.subarray(0, bytesRead), offset);
+      offset += bytesRead;
     }
   } finally {
     await source.close();
   }
+}
+
+/** Bytes [from, to) of a piece that starts at `start` in its part. */
+interface Stretch {
+  readonly piece: Piece;
+  readonly start: number;
+  readonly from: number;
+  readonly to: number;
+}
+
+/** All but the first piece, cut so that several threads can copy one. */
+function stretchesOf([first, ...others]: readonly Piece[]): Stretch[] {
+  const stretches: Stretch[] = [];
+  let start = first?.bytes ?? 0;
+  for (const piece of others) {
+    for (let from = 0; from < piece.bytes; from += STRETCH_BYTES) {
+      stretches.push({ piece, start, from, to: Math.min(piece.bytes, from + STRETCH_BYTES) });
+    }
+    start += piece.bytes;
+  }
+  return stretches;
+}
+
+function copyStretch({ piece, start, from, to }: Stretch, target: FileHandle, signal: AbortSignal): Promise<void> {
+  const write = async (chunk: Buffer, offset: number): Promise<void> => {
+    signal.throwIfAborted();
+    for (let done = 0; done < chunk.length;) {
+      done += (await target.write(chunk, done, chunk.length - done, start + offset + done)).bytesWritten;
+    }
+  };
+  return readPiece(piece, write, from, to);
 }
 
 /** Starts a part with a piece that stays as it is. */
@@ -42,29 +80,16 @@ async function keepPiece(piece: Piece, file: string, isWholePart: boolean): Prom
   await (isWholePart ? fs.promises.link(piece.path, file).catch(copy) : copy());
 }
 
-async function assemblePart(
-  file: string,
-  [first, ...others]: readonly Piece[],
-  keep: boolean,
-  signal: AbortSignal,
-): Promise<void> {
+async function assemblePart(file: string, pieces: readonly Piece[], keep: boolean, signal: AbortSignal): Promise<void> {
+  const [first] = pieces;
   signal.throwIfAborted();
-  if (first) await (keep ? keepPiece(first, file, others.length === 0) : fs.promises.rename(first.path, file));
+  if (first) await (keep ? keepPiece(first, file, pieces.length === 1) : fs.promises.rename(first.path, file));
   const target = await fs.promises.open(file, first ? 'r+' : 'w');
-  let end = first?.bytes ?? 0;
-  const placed = others.map((piece) => ({ piece, start: (end += piece.bytes) - piece.bytes }));
-  const copy = ({ piece, start }: (typeof placed)[number]): Promise<void> => {
-    let position = start;
-    return readPiece(piece, async (chunk) => {
-      signal.throwIfAborted();
-      const chunkEnd = position + chunk.length;
-      while (position < chunkEnd) {
-        position += (await target.write(chunk.subarray(position - chunkEnd), 0, undefined, position)).bytesWritten;
-      }
-    });
-  };
+  const stretches = stretchesOf(pieces);
+  const copyAll = (): Promise<void> =>
+    inParallel(stretches, PARALLEL_COPIES, (stretch) => copyStretch(stretch, target, signal));
   try {
-    if (placed.length > 0) await writeBehind(file, () => inParallel(placed, PARALLEL_PIECES, copy));
+    if (stretches.length > 0) await writeBehind(file, copyAll);
     await target.sync();
   } finally {
     await target.close();
