@@ -52,7 +52,9 @@ export async function checkMaster(master: string, signal: AbortSignal): Promise<
 export function explainTrace(what: string, trace: string): MrError {
   const lines = trace.split('\n').filter((line) => line.trim() !== '' && !FRAME.test(line));
   const causes = lines.filter((line) => CAUSE.test(line) && !WRAPPER.test(line));
-  const reasons = [...new Set((causes.length > 0 ? causes : lines).map(tidy))];
+  const all = (causes.length > 0 ? causes : lines).map(tidy);
+  // An exception's message often repeats those of its causes.
+  const reasons = all.filter((reason, index) => all.findIndex((other) => other.includes(reason)) === index);
   const shown = causes.length > 0 ? reasons.slice(0, 2) : reasons.slice(-2);
   return sparkError([`${what}:`, ...shown.map((reason) => `  ${reason}`), LOG_ADVICE].join('\n'));
 }
