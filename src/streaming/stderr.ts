@@ -61,13 +61,16 @@ export class StderrReader {
   /** Returns whether the line was a well-formed report. */
   private report(line: string): boolean {
     if (!line.startsWith(this.prefix)) return false;
-    const report = line.slice(this.prefix.length).trim();
+    const report = line.slice(this.prefix.length).trimEnd();
     if (report.startsWith('status:')) {
       this.scope.notify({ type: 'status', text: report.slice('status:'.length).trim() });
       return true;
     }
     const counter = /^counter:\s*([^,]+),(.+),\s*([+-]?\d{1,19})$/.exec(report);
-    if (counter) this.scope.counters.add(counter[1]!, counter[2]!, BigInt(counter[3]!));
-    return counter !== null;
+    if (!counter) return false;
+    const amount = BigInt(counter[3]!);
+    if (BigInt.asIntN(64, amount) !== amount) return false;
+    this.scope.counters.add(counter[1]!, counter[2]!, amount);
+    return true;
   }
 }

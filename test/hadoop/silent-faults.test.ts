@@ -58,6 +58,28 @@ describe('order', () => {
     expect(parts[0]).toMatch(/^a\t10\tz\na\t9\t\na\t2\tx\n/);
   });
 
+  test.each([
+    { 'stream.reduce.output.field.separator': ',' },
+    { 'stream.reduce.input.field.separator': ',' },
+    { 'stream.reduce.input.field.separator': ',', 'stream.reduce.output.field.separator': ',' },
+    { 'stream.map.output.field.separator': ',' },
+  ])('a combiner that changes nothing leaves keys whole under %j', async (separators) => {
+    const args = [...ONE_MAP, ...CAT, ...define(separators), '-numReduceTasks', '3'];
+    const input = 'a,b\t1,2\na\t3\nc,d,e\t\nf\n\n';
+    expect(await partsOf(input, [...args, '-combiner', 'cat'])).toEqual(await partsOf(input, args));
+  });
+
+  test('a combiner runs with the reduce separators', async () => {
+    const separators = define({
+      'stream.reduce.input.field.separator': ':',
+      'stream.reduce.output.field.separator': '=',
+    });
+    const sum = `awk -F: '{ n[$1] += $2 } END { for (k in n) print k "=" n[k] }'`;
+    expect(await partsOf('a\t1\nb\t5\na\t2\n', [...ONE_MAP, ...CAT, ...separators, '-combiner', sum])).toEqual([
+      'a\t3\nb\t5\n',
+    ]);
+  });
+
   test('what a combiner prints is sorted and partitioned again', async () => {
     const args = ['-reducer', 'cat', '-numReduceTasks', '2'];
     const combined = await partsOf('a\nb\nc\nd\n', [...args, ...CAT, '-combiner', 'tr abcd zyxw']);

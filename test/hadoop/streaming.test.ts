@@ -7,6 +7,33 @@ import { CAT, IO, LIB, MAP_ONLY, ONE_MAP, define, partsIn, partsOf, refusal, str
 const UPPER = 'import sys\nfrom helper import shout\nfor line in sys.stdin: print(shout(line.strip()))\n';
 const HELPER = 'def shout(word): return word.upper()\n';
 
+describe('starting a command', () => {
+  test('a script without #! runs under sh', async () => {
+    const script = "echo 'a\\tb' ${BASH_VERSION:+bash}\n";
+    const [part] = await partsOf({ 'in/data': 'x\n', bare: script }, [...MAP_ONLY, '-file', 'bare', '-mapper', 'bare']);
+    expect([part]).toEqual(await partsOf({ 'in/data': 'x\n', bare: script }, [...MAP_ONLY, '-mapper', '/bin/sh bare']));
+  });
+
+  test('a PATH given to commands need not hold the command', async () => {
+    const args = [...MAP_ONLY, '-cmdenv', 'PATH=/nowhere', '-mapper', 'printenv PATH'];
+    expect(await partsOf('x\n', args)).toEqual(['/nowhere\t\n']);
+  });
+
+  test("a task's own properties expand in variables", async () => {
+    const args = ['-D', 'tag=p${mapreduce.task.partition}', '-cmdenv', 'SIZE=${map.input.length}${unset}'];
+    expect(await partsOf('x\n', [...MAP_ONLY, ...args, '-mapper', 'sh -c "echo $tag $SIZE"'])).toEqual([
+      'p0 2${unset}\t\n',
+    ]);
+  });
+
+  test('a counter line with an amount past 64 bits, or a blank after the prefix, counts nothing', async () => {
+    const lines = ['counter:G,n,1', 'counter:G,n,9223372036854775808', ' counter:G,n,5'];
+    const script = lines.map((line) => `echo 'reporter:${line}' >&2`).join('; ');
+    const { stderr } = await streaming('x\n', [...MAP_ONLY, '-mapper', `sh -c "${script}"`]);
+    expect(stderr).toContain('\t\tn=1\n');
+  });
+});
+
 describe('finding programs', () => {
   test("the task's directory comes first, then PATH, then the caller's directory", async () => {
     const files = { 'in/data': 'x\n', cat: '#!/bin/sh\necho caller\n', 'ship/cat': 'echo shipped\n' };

@@ -11,7 +11,7 @@ import type { ByteSink } from '../../task/streams.ts';
 import type { Types } from '../../bytes/writables/writables.ts';
 import type { CommandStage } from '../options/settings.ts';
 import type { JobPlan } from '../run/plan.ts';
-import { programOf } from '../run/task-directory.ts';
+import { programOf, withShIfBare } from '../run/task-directory.ts';
 import { framingOf } from './protocols.ts';
 import { between } from './records.ts';
 
@@ -61,7 +61,7 @@ export function commandOperator(
   const subject = `the ${role} \`${stage.text}\``;
   const run: ByteOperator = async (input, output, scope, task) => {
     const start = startCommand(subject, scope, task);
-    const program = programOf(stage.argv, surroundings, start);
+    const program = withShIfBare(programOf(stage.argv, surroundings, start));
     if (start.isForRerun) return keepForRerun(start, program, encodeAll(input, protocol.encoder(scope.heap)));
     const { logFile } = start;
     const end = await runProgram(

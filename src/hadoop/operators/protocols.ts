@@ -9,7 +9,7 @@ import { readTypedBytes } from '../../bytes/writables/typed-bytes.ts';
 import { OutOfBytes, WireReader, WireWriter } from '../../bytes/writables/wire.ts';
 import { TEXT, type Types, type Writable } from '../../bytes/writables/writables.ts';
 import type { CommandStage } from '../options/settings.ts';
-import { type Change, type Changes, dropValues, rewrite } from './records.ts';
+import { type Change, type Changes, dropValues, rewrite, textAt } from './records.ts';
 
 const CHUNK_BYTES = 128 * 1024;
 
@@ -87,6 +87,53 @@ function shortKeyRepair(separator: Buffer, fields: number): Change {
   };
 }
 
+/** The longest of `keys` that starts the line and has a separator after it, and where the rest begins. */
+function cutAfterKey(
+  line: string,
+  keys: ReadonlySet<string>,
+  separators: string[],
+  longest: number,
+): [keyEnd: number, valueStart: number] | undefined {
+  for (let at = Math.min(longest, line.length); at >= 0; at--) {
+    const separator = separators.find((text) => line.startsWith(text, at));
+    if (separator !== undefined && keys.has(line.slice(0, at))) return [at, at + separator.length];
+  }
+  return undefined;
+}
+
+/** Notes the keys that a combiner reads, and cuts its lines after them. A line with a new key keeps its cut. */
+function inputKeyCutting({ input, output }: CommandStage): { note: Change; cut: Change } {
+  const separators = [output.separator, input.separator].map((text) => Buffer.from(text).toString('latin1'));
+  // A thread runs one combiner at a time, and each run starts afresh.
+  let keys = new Set<string>();
+  let longest = 0;
+  return {
+    note() {
+      [keys, longest] = [new Set(), 0];
+      return (batch) => {
+        for (let index = 0; index < batch.count; index++) {
+          keys.add(textAt(batch, index, KEY));
+          longest = Math.max(longest, batch.get(index, KEY_LENGTH));
+        }
+      };
+    },
+    cut: (heap) => (batch) => {
+      for (let index = 0; index < batch.count; index++) {
+        const start = batch.get(index, KEY);
+        const end = Math.max(
+          start + batch.get(index, KEY_LENGTH),
+          batch.get(index, VALUE) + batch.get(index, VALUE_LENGTH),
+        );
+        const found = cutAfterKey(heap.bytes.toString('latin1', start, end), keys, separators, longest);
+        if (!found) continue;
+        batch.set(index, KEY_LENGTH, found[0]);
+        batch.set(index, VALUE, start + found[1]);
+        batch.set(index, VALUE_LENGTH, end - start - found[1]);
+      }
+    },
+  };
+}
+
 export interface Framing {
   readonly before: Changes;
   readonly protocol: Protocol;
@@ -94,7 +141,9 @@ export interface Framing {
 }
 
 /** `types` are those of the command's input. */
-export function framingOf({ input, output }: CommandStage, types: Types, isCombiner: boolean): Framing {
+export function framingOf(stage: CommandStage, types: Types, isCombiner: boolean): Framing {
+  const { input, output } = stage;
+  const byInputKeys = stage.cutsAfterInputKeys ? inputKeyCutting(stage) : undefined;
   const [key, value] = input.valueOnly ? [types[1], TEXT] : types;
   const isLines = input.io === 'text' || input.io === 'keyonlytext';
   const keyOnly = input.io === 'keyonlytext' || input.valueOnly;
@@ -103,6 +152,7 @@ export function framingOf({ input, output }: CommandStage, types: Types, isCombi
   const lines = lineProtocol(keyOnly ? NO_SEPARATOR : Buffer.from(input.separator), 'any', fields);
   return {
     before: [
+      byInputKeys?.note,
       isLines && !key.isBytes && rewrite(KEY, (payload) => key.show(payload)),
       isLines && !keyOnly && !value.isBytes && rewrite(VALUE, (payload) => value.show(payload)),
       input.io === 'keyonlytext' && (() => dropValues),
@@ -117,6 +167,6 @@ export function framingOf({ input, output }: CommandStage, types: Types, isCombi
           : binaryDecoder(output.io, heap, window);
       },
     },
-    after: [isCombiner && output.io === 'text' && shortKeyRepair(separator, output.fields)],
+    after: [byInputKeys?.cut ?? (isCombiner && output.io === 'text' && shortKeyRepair(separator, output.fields))],
   };
 }

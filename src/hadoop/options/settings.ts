@@ -39,6 +39,8 @@ export interface CommandStage {
   readonly argv: readonly string[];
   readonly input: { readonly io: Io; readonly separator: string; readonly valueOnly: boolean };
   readonly output: { readonly io: Io; readonly separator: string; readonly fields: number };
+  /** For a combiner whose keys may hold any number of its separators, so that counting fields cannot find their end. */
+  readonly cutsAfterInputKeys?: boolean;
 }
 
 export interface PipesStage {

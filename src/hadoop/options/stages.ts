@@ -119,19 +119,18 @@ export function streamingReducer(conf: Configuration): Stage {
   return stage ?? libraryReducer(conf, 'mapred.reducer.class') ?? { kind: 'identity' };
 }
 
-/**
- * A combiner has the reduce settings, but what it prints must be cut where the mapper's output was, or its keys
- * would change. Where that place cannot be told the combiner is left out, as Hadoop is free to do.
- */
+/** A combiner has the reduce settings, but what it prints must be cut where the mapper's output was, or keys change. */
 export function streamingCombiner(conf: Configuration, mapper: Stage, reducer: Stage): Stage | undefined {
   if (reducer.kind === 'aggregate') return { kind: 'aggregateCombiner' };
   const stage = command(conf, 'stream.combine.streamprocessor', 'reduce', false);
   if (!stage) return libraryReducer(conf, 'mapred.combiner.class');
   const { input, output } = stage;
   if (output.io !== 'text') return stage;
-  if (input.separator !== output.separator) return undefined;
-  const cutAlike = mapper.kind === 'command' && mapper.output.separator === output.separator;
-  return { ...stage, output: { ...output, fields: cutAlike ? mapper.output.fields : 1 } };
+  const cutAlike =
+    mapper.kind === 'command' && mapper.output.separator === output.separator && input.separator === output.separator;
+  return cutAlike
+    ? { ...stage, output: { ...output, fields: mapper.output.fields } }
+    : { ...stage, cutsAfterInputKeys: true };
 }
 
 export function declaredTypes(conf: Configuration, prefix: string, fallback: RecordTypes): RecordTypes {

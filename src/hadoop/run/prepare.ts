@@ -102,7 +102,9 @@ async function locatePrograms(
   const locate = async (stage: Stage, role: 'mapper' | 'combiner' | 'reducer'): Promise<Stage> => {
     if (stage.kind !== 'command' && stage.kind !== 'pipes') return stage;
     const words = stage.kind === 'pipes' ? await shipPipesProgram(stage, files, shipment) : stage.argv;
-    const searchPath = environment[role === 'reducer' ? 'reduce' : 'map'].PATH ?? process.env.PATH ?? '';
+    // Hadoop looks on its own PATH, so a job may give its commands one that lacks them.
+    const paths = [environment[role === 'reducer' ? 'reduce' : 'map'].PATH, process.env.PATH];
+    const searchPath = paths.filter((list) => list !== undefined).join(':');
     const program = shipment.findProgram(words[0]!, searchPath);
     if (program !== undefined) return { ...stage, argv: shipment.adoptScripts(words).with(0, program) };
     if (looksLikeClass(stage.text)) classIn<unknown>(role === 'mapper' ? MAPPERS : REDUCERS, stage.text, `-${role}`);
