@@ -23,11 +23,14 @@ export function passThrough(bareValue: BareValue): MapBody {
         const tab = record.indexOf('\t');
         return tab < 0 ? emit(record, bareValue) : emit(record.slice(0, tab), record.slice(tab + 1));
       }
-      const { key, value, ...others } = (record ?? {}) as Record<string, unknown>;
-      if (key !== undefined && Object.keys(others).length === 0) return emit(key, value);
+      const fields = (record ?? {}) as Record<string, unknown>;
+      const names = Object.keys(fields);
+      const hasValue = names.includes('value');
+      if (names.includes('key') && names.length === 1 + Number(hasValue)) return emit(fields.key, fields.value);
       throw new MrError(
         'MR_VALUE',
-        `${describe(record)} is not a line or a [key, value] pair. Add a .map() to key it.`,
+        `${describe(record)} is not a line or a pair of key and value, and the job has no mapper to key it. ` +
+ 'Add a .map(), or pass the lines of a file on as they are with --mapper cat.',
       );
     },
   };

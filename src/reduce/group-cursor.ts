@@ -11,7 +11,7 @@ export class GroupCursor {
   key: Key = null;
   /** How many batches have been fetched, by which a caller can pace itself. */
   batches = 0;
-  /** How many groups have been entered. */
+  /** Changes whenever a group is left, the last one too. */
   group = 0;
   private readonly source: BatchCursor;
   private readonly decoder: KeyDecoder;
@@ -34,13 +34,13 @@ export class GroupCursor {
   /** Skips what is left of the group. */
   nextGroup(): boolean {
     while (!this.isPastGroup) this.step();
+    this.group++;
     if (this.hasEnded) return false;
     const { batch, index } = this;
     const start = batch.get(index, KEY);
     this.key = this.decoder.decode(batch.heap.bytes, start, start + batch.get(index, KEY_LENGTH));
     this.repeats = batch.get(index, REPEAT);
     this.isPastGroup = false;
-    this.group++;
     return true;
   }
 
@@ -109,9 +109,26 @@ export class GroupValues implements IterableIterator<unknown> {
     return { done, value: done ? undefined : cursor.nextValue() } as IteratorResult<unknown>;
   }
 
-  /** An array's habit, which would otherwise give undefined and so drop the key. */
+  // The habits of arrays and sets, which would otherwise give undefined and so drop the key.
+
   get length(): never {
     throw misuse('have no length');
+  }
+
+  get size(): never {
+    throw misuse('have no size');
+  }
+
+  get 0(): never {
+    throw misuse('have no index');
+  }
+
+  get 1(): never {
+    return this[0];
+  }
+
+  toJSON(): never {
+    throw misuse('cannot be made JSON');
   }
 }
 

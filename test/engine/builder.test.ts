@@ -107,6 +107,18 @@ describe('functions', () => {
     ['returns its pairs', of('a').map((line) => [line, 1]), 'never called emit'],
     ['iterates twice', of('a').reduce((_, values) => [...values, ...values]), 'only once'],
     ['asks for a length', of('a').reduce((_, values) => values.length), '[...values]'],
+    ['asks for a size', of('a').reduce((_, values) => values.size), '[...values]'],
+    ['takes the first value by index', of('a').reduce((_, values) => values[0]), 'have no index'],
+    ['takes the second value by index', of('a', 'a').reduce((_, values) => values[1]), 'have no index'],
+    ['makes JSON of its values', of('a').reduce((_, values) => JSON.stringify(values)), '[...values]'],
+    [
+      "reads the last key's values in its cleanup",
+      of('a').flatReduce({
+        each: (_, values, __, context) => void (context.state = values),
+        cleanup: (emit, { state }) => emit('all', [...state]),
+      }),
+      'are gone',
+    ],
     ['emits late', of('a').map((line, emit) => void setImmediate(emit, line)), 'after the function had returned'],
     ['forgets to return', of('a', 'a').combine(() => {}), 'return'],
   ])('one that %s is an error', async (_, faulty, message) => {

@@ -20,7 +20,7 @@ import { type MapBody, copyBatches } from '../../task/operators.ts';
 import type { ByteSink, PairSink, TaskInput } from '../../task/streams.ts';
 import { type ByteOperation, type Shuffle, isByteOperation } from '../description.ts';
 import { type PlannedStep, bareValueOf } from '../plan.ts';
-import { openSource } from './open-source.ts';
+import { openSource, recordsFor } from './open-source.ts';
 import { closePiece, openBytePiece, openPairPiece } from './piece-writer.ts';
 import type { MapTask, TaskResult } from './protocol.ts';
 import { SkippingMapper } from './skip-bad-records.ts';
@@ -72,11 +72,12 @@ async function mapBytes(
   return { read, emitted: output.records, returned: false };
 }
 
-function mapRecords(body: MapBody, input: TaskInput, sink: PairSink, context: TaskContext): Promise<MapTally> {
+async function mapRecords(body: MapBody, task: MapTask, input: TaskInput, sink: PairSink, context: TaskContext): Promise<MapTally> {
   const { scope, environment, rejects } = context;
-  if (!rejects) return runFunctionMapper(body, input.records(), sink, scope, environment);
+  const records = await recordsFor({ bodies: [body], params: environment.params }, task.source, input);
+  if (!rejects) return runFunctionMapper(body, records, sink, scope, environment);
   const skipping = new SkippingMapper(body);
-  return runFunctionMapper(skipping, skipping.follow(input.records()), sink, scope, environment);
+  return runFunctionMapper(skipping, skipping.follow(records), sink, scope, environment);
 }
 
 /** Runs the task's mapper into whichever of the two sinks suits it. */
@@ -91,7 +92,7 @@ async function map<Result>(
   const sink = mapper?.kind === 'function' ? open.pairs() : open.bytes();
   const calls =
     mapper?.kind === 'function'
-      ? await mapRecords(mapper.body, input, sink as PairSink, context)
+      ? await mapRecords(mapper.body, task, input, sink as PairSink, context)
       : await mapBytes(mapper, input, sink as ByteSink, context);
   scope.counters.count('Map input records', calls.read);
   scope.counters.count('Map output records', calls.emitted);

@@ -3,6 +3,7 @@ import { openFiles } from '../../input-split/formats.ts';
 import type { Rejects } from '../../input-split/rejects.ts';
 import { decodeRecords, readRecordBatches } from '../../shuffle/record-file.ts';
 import { linesOf } from '../../task/conversions.ts';
+import type { Body, Params } from '../../task/operators.ts';
 import type { TaskScope } from '../../task/scope.ts';
 import type { Records, TaskInput } from '../../task/streams.ts';
 import type { CustomSource } from '../description.ts';
@@ -48,10 +49,26 @@ export async function openSource(
     : custom!.open(source.splits, scope, rejects);
 }
 
-export async function readAll(sources: readonly TaskSource[], scope: TaskScope): Promise<unknown[]> {
+/** The functions that are given a source's records. */
+export interface Readers {
+  readonly bodies: readonly Body<never>[];
+  readonly params: Params;
+}
+
+export async function recordsFor(
+  { bodies, params }: Readers,
+  source: TaskSource,
+  input: TaskInput,
+): Promise<AsyncIterable<Records>> {
+  if (source.kind !== 'files' || source.format.name !== 'csv') return input.records();
+  const { SpellingGuard } = await import('../../input-split/misspelled-columns.ts');
+  return new SpellingGuard(bodies, params).watch(input.records());
+}
+
+export async function readAll(sources: readonly TaskSource[], scope: TaskScope, readers: Readers): Promise<unknown[]> {
   const all: unknown[] = [];
   for (const source of sources) {
-    for await (const { items } of (await openSource(source, scope)).records()) all.push(...items);
+    for await (const { items } of await recordsFor(readers, source, await openSource(source, scope))) all.push(...items);
   }
   return all;
 }
