@@ -43,7 +43,7 @@ export class ValueInspector {
         return value;
       case 'string':
         this.bytes += value.length * 2;
-        if (!value.isWellFormed()) this.needsExactCodec = true;
+        if (!survivesMsgpack(value)) this.needsExactCodec = true;
         return this.copying ? detached(value) : value;
       case 'object':
         if (depth === MAX_DEPTH) throw new Unstorable(`it contains itself, or nests more than ${MAX_DEPTH} deep.`);
@@ -75,7 +75,10 @@ export class ValueInspector {
       if (!this.copying) return value;
       return prototype === Buffer.prototype ? Buffer.from(value as Buffer) : (value as Uint8Array).slice();
     }
-    if (prototype === RegExp.prototype) return value;
+    if (prototype === RegExp.prototype) {
+      if (!survivesMsgpack((value as RegExp).source)) this.needsExactCodec = true;
+      return value;
+    }
     if (value instanceof Promise) throw new Unstorable('it holds a Promise. Is an `await` missing?');
     if (Symbol.iterator in value) throw new Unstorable(`it holds an iterable ${classOf(value)}. Use [...it].`);
     throw new Unstorable(`it holds an instance of ${classOf(value)}. Emit plain data, such as {...it} or String(it).`);
@@ -94,7 +97,7 @@ export class ValueInspector {
   private visitFields(object: object, depth: number): object {
     const result = (this.copying ? { ...object } : object) as Record<string, unknown>;
     for (const name in result) {
-      if (RESERVED_NAMES.has(name) || !name.isWellFormed()) this.needsExactCodec = true;
+      if (RESERVED_NAMES.has(name) || !survivesMsgpack(name)) this.needsExactCodec = true;
       const field = this.visit(result[name], depth);
       if (this.copying && typeof field !== 'number') result[name] = field;
     }
@@ -103,6 +106,11 @@ export class ValueInspector {
 }
 
 class Unstorable extends Error {}
+
+/** msgpackr replaces half a surrogate pair, and drops a byte order mark from the start of a long string. */
+function survivesMsgpack(text: string): boolean {
+  return text.isWellFormed() && !text.startsWith('\uFEFF');
+}
 
 /** V8 makes a long substring a view of its parent. Kept in a table, it would keep a whole chunk of the input alive. */
 function detached(text: string): string {

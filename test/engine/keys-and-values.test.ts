@@ -47,6 +47,16 @@ describe('keys', () => {
 });
 
 describe('values', () => {
+  test('long text keeps a leading byte order mark', async () => {
+    const marked = `\uFEFF${'é'.repeat(100)}`;
+    const values = [[1n, marked], new Set([marked]), { [marked]: 1 }, new RegExp(marked)];
+    const pairs = await job
+      .from(values.map((value) => ['k', value]))
+      .reduce((_, all) => [...all])
+      .collect(HERE);
+    expect(pairs).toStrictEqual([['k', values]]);
+  });
+
   test('stay typed through a shuffle and between steps', async () => {
     const scalars = [undefined, null, -0, NaN, 1.5, 10n ** 30n, '', '\ud83d', new Date(5), Buffer.from([0]), /a/g];
     const values = [...scalars, new Map([[{ a: 1 }, new Set([1n])]]), new Float64Array([1.5]), { a: [{ b: -0 }] }];
