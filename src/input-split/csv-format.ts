@@ -1,7 +1,7 @@
 import { MrError } from '../errors.ts';
 import { type CsvLayout, readLayout } from './csv-header.ts';
 import { CsvReader } from './csv-reader.ts';
-import { CsvRows } from './csv-rows.ts';
+import { CsvRows, DoubledCrRows } from './csv-rows.ts';
 import type { FormatReader } from './file-input.ts';
 import type { FileFormat } from './formats.ts';
 import type { InputFile } from './input-file.ts';
@@ -51,7 +51,8 @@ export function csvFormat(format: FileFormat, scope: ReaderScope): FormatReader 
       }
       // Many small files with one header share a parser, and with it the compiled code that makes their rows.
       const key = JSON.stringify(reader.layout);
-      if (last?.key !== key) last = { key, rows: new CsvRows(reader.layout) };
+      const Rows = reader.layout.doublesCr ? DoubledCrRows : CsvRows;
+      if (last?.key !== key) last = { key, rows: new Rows(reader.layout) };
       return last.rows;
     },
   };

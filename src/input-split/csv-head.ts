@@ -69,7 +69,7 @@ export class Lines {
     }
     if (start >= text.length || (at === text.length && !isWholeFile)) return undefined;
     this.position = Math.min(at + 1, text.length);
-    return { text: text.slice(start, at).replace(/\r$/, ''), start, next: this.position };
+    return { text: text.slice(start, at).replace(/\r\r?$/, ''), start, next: this.position };
   }
 
   /** The next few lines that are not empty. It does not move on. */

@@ -10,9 +10,12 @@ import type { InputFile } from './input-file.ts';
 
 const SAMPLE_BYTES = 16 * 1024;
 const MAX_HEADER_BYTES = 4 * 2 ** 20;
+const NUMBER = /^[+-]?\d[\d.,]*$/;
 
 export interface CsvLayout extends Dialect {
   readonly ending: number;
+  /** Lines end in CR CR LF, as Python's csv module writes them to a text file on Windows. */
+  readonly doublesCr: boolean;
   /** `undefined` for a column that the header leaves without a name. */
   readonly names: readonly (string | undefined)[];
   /** As it stands in the file; absent if the names were given. */
@@ -67,6 +70,20 @@ function headerUnderTitle(rows: readonly Line[], delimiters: readonly string[], 
   return undefined;
 }
 
+/**
+ * A title such as "Sales, March" may have as many fields as the table. It shows by the spaces that the next line lacks,
+ * and by that line having only words, one of them above a column of numbers.
+ */
+function headerUnderPhrase(sample: readonly Line[], delimiter: string, quotes: boolean): Line | undefined {
+  const [first, second, ...rows] = sample;
+  if (rows.length === 0 || !isSpacedOut([first!], delimiter) || second!.text.includes(`${delimiter} `))
+    return undefined;
+  const names = fieldsOf(second!.text, delimiter, quotes);
+  const table = rows.map(({ text }) => fieldsOf(text, delimiter, quotes));
+  const hasNumbers = names.some((_, column) => table.every((fields) => NUMBER.test(fields[column] ?? '')));
+  return hasNumbers && names.every((name) => /\p{L}|[\x80-\xff]/u.test(name)) ? second : undefined;
+}
+
 /** Spaces around a name mean nothing, unless they are between quotes. */
 function namesOf(place: string, header: string, { delimiter, quotes }: Dialect): (string | undefined)[] {
   const fields = fieldsOf(header, delimiter, quotes);
@@ -103,14 +120,17 @@ function layoutOf(name: string, head: Head, format: FileFormat, decode: Decoder)
   const [first, ...rows] = sample;
   if (!first && !head.isWholeFile) return undefined;
   const trim = delimiter !== ' ' && (format.trim ?? isSpacedOut(sample, delimiter));
-  const dialect = { delimiter, quotes, trim, ending: lines.ending === '\n' ? LF : CR };
+  const doublesCr = first !== undefined && head.text.endsWith('\r\r\n', first.next);
+  const dialect = { delimiter, quotes, trim, doublesCr, ending: lines.ending === '\n' ? LF : CR };
   if (!first || columns) {
     return { ...dialect, names: columns ?? [], header: undefined, dataStart: first?.start ?? head.text.length };
   }
 
   const place = `${name}, line ${lines.numberOf(first)}`;
   const isSingleName = fieldsOf(first.text, delimiter, quotes).findLastIndex(Boolean) === 0;
-  const under = isSingleName && headerUnderTitle(rows, stated === undefined ? DELIMITERS : [stated], quotes);
+  const under = isSingleName
+    ? headerUnderTitle(rows, stated === undefined ? DELIMITERS : [stated], quotes)
+    : stated === undefined && headerUnderPhrase(sample, delimiter, quotes);
   if (under) {
     const wayOut = `Pass over it with --skip-lines ${lines.numberOf(under) - 1}, or name the separator with --delimiter`;
     refuse(place, `looks like a title above the header. ${wayOut}`);

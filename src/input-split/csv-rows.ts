@@ -1,3 +1,4 @@
+import { CR } from '../bytes/lines.ts';
 import { FieldCutter } from './csv-fields.ts';
 import type { CsvLayout } from './csv-header.ts';
 import { SPACE } from './csv-scanner.ts';
@@ -93,5 +94,12 @@ export class CsvRows implements RecordParser {
       reason: `has a value in column ${filled + 1}, to which the header gives no name`,
       advice: 'Pass over a title with --skip-lines, or name all columns with --skip-lines 1 --columns NAMES',
     };
+  }
+}
+
+/** For a file whose lines end in CR CR LF. The reader has taken off only the CRLF. */
+export class DoubledCrRows extends CsvRows {
+  override parse(text: string, start: number, end: number): unknown {
+    return super.parse(text, start, end > start && text.charCodeAt(end - 1) === CR ? end - 1 : end);
   }
 }

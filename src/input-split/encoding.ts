@@ -14,6 +14,8 @@ const UNMARKED_BIG = /^(?:(?:00(?!00)..){2,}000[ad]|(?:00(?!00)..){16})/;
 export function encodingName(label: string): string {
   const spelled = String(label).trim().toLowerCase().replaceAll('_', '-');
   if (/^utf-?16$/.test(spelled)) return 'utf-16';
+  // The standard takes it for Windows-1252, in which no byte is invalid and UTF-8 would be garbled.
+  if (/^(us-)?ascii$/.test(spelled)) return 'utf-8';
   const usual = spelled
     .replace(/^latin-/, 'latin')
     .replace(/^utf-?16-?/, 'utf-16')
@@ -62,7 +64,10 @@ export type Decoder = (bytes: Buffer) => string | undefined;
 export function lineDecoder(encoding: string | undefined): Decoder {
   if (isReadAsUtf8(encoding)) return (bytes) => (isUtf8(bytes) ? bytes.toString() : undefined);
   let decoder = new TextDecoder(encoding, { fatal: true });
+  // ICU makes a private-use character of the byte 0xFF, which these do not have.
+  const lacksFF = encoding === 'gbk' || encoding === 'big5';
   return (bytes) => {
+    if (lacksFF && bytes.includes(0xff)) return undefined;
     try {
       // Without `stream`, some versions of Node take windows-1252's euro sign and quotes for control characters.
       return decoder.decode(bytes, { stream: true }) + decoder.decode();

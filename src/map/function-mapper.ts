@@ -30,7 +30,7 @@ export function passThrough(bareValue: BareValue): MapBody {
       throw new MrError(
         'MR_VALUE',
         `${describe(record)} is not a line or a pair of key and value, and the job has no mapper to key it. ` +
- 'Add a .map(), or pass the lines of a file on as they are with --mapper cat.',
+          'Add a .map(), or pass the lines of a file on as they are with --mapper cat.',
       );
     },
   };

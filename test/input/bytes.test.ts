@@ -30,6 +30,9 @@ describe('encodings', () => {
 
   test.each([
     [undefined, hex('6f6b0a6f6b0a6f6b0a636166e90a'), /in, line 4 is not valid UTF-8.*--encoding/],
+    ['gbk', hex('d6d00aff0a'), /in, line 2 is not valid gbk/],
+    ['big5', hex('610aff0a'), /in, line 2 is not valid big5/],
+    ['ascii', hex('610ae90a'), /in, line 2 is not valid utf-8/],
     ['gbk', hex('d6d00ad60ad6d0'), /in, line 2 is not valid gbk.*--encoding/],
     ['utf-16', utf16('\uFEFFa\nb\ud83d\nc'), /in, line 2 is not valid utf-16.*--encoding/],
     ['utf-16', utf16('\uFEFFa\nbc').subarray(0, -1), /in, line 2 is not valid utf-16/],

@@ -23,6 +23,8 @@ describe('CSV as people save it', () => {
     ["Excel's sep= line", 'sep=:\r\nid:name:amount\r\n007:Zoë, jr:1.50\r\n2:Al:\r\n'],
     ['a byte order mark before a quote', `\uFEFF"id"${CLEAN.slice(2)}`],
     ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
+    ['CR CR LF', CLEAN.replace('amount', '"amount"').replaceAll('\n', '\r\r\n')],
+    ['CR CR LF and no header', CLEAN.slice(15).replaceAll('\n', '\r\r\n'), { columns: ['id', 'name', 'amount'] }],
     ['CR', CLEAN.replaceAll('\n', '\r')],
     ['empty rows', `\n,,\n${CLEAN.replaceAll('\n', '\n\n , ,\n')}\x1a`],
     ['spaces around names', CLEAN.replace('id,name,amount', ' id , "name" ,amount ')],
@@ -43,6 +45,7 @@ describe('CSV as people save it', () => {
     ['Sales\n', 1, CLEAN],
     ['Sales,,\n,,\n', 2, CLEAN],
     ['# Exported today\n# by the shop\n', 2, CLEAN],
+    ['Sales, March, 2026\n', 1, CLEAN],
     ['Sales\n\n', 2, 'id;name;amount\n007;Zoë, jr;1.50\n2;Al;\n'],
   ])('the title %j is named, with the option that passes over it', async (title, skipLines, table) => {
     await expect(rowsOf(title + table)).rejects.toThrow(
@@ -85,7 +88,8 @@ describe('CSV as people save it', () => {
     ['a,b\n"1\n",2\n3,"4\n5,6\n', /t\.csv, line 4 opens a quote that is never closed.*--no-quotes/],
     ['a,b\n1,2\n"3"x,4\n', /t\.csv, line 3 has text after a closing quote/],
     ['a,"b\n1,2\n', /t\.csv, line 1 has a quote that is not closed/],
-    ['Sales, 2026\na,b,c\n1,2,3\n', /line 2 has 3 fields .*--skip-lines/],
+    ['Sales, 2026\na,b,c\n1,2,3\n', /line 1 looks like a title.*--skip-lines 1/],
+    ['Sales,2026\na,b,c\n1,2,3\n', /line 2 has 3 fields .*--skip-lines/],
     ['a,,c\n1,2,3\n', /line 2 has a value in column 2, .*--columns/],
     ['a,b,a\n1,2,3\n', /line 1 names two columns 'a'.*--columns/],
     ['a,b;c\n1,2;3\n', /could be separated by "," or by ";".*--delimiter/],

@@ -72,7 +72,13 @@ async function mapBytes(
   return { read, emitted: output.records, returned: false };
 }
 
-async function mapRecords(body: MapBody, task: MapTask, input: TaskInput, sink: PairSink, context: TaskContext): Promise<MapTally> {
+async function mapRecords(
+  body: MapBody,
+  task: MapTask,
+  input: TaskInput,
+  sink: PairSink,
+  context: TaskContext,
+): Promise<MapTally> {
   const { scope, environment, rejects } = context;
   const records = await recordsFor({ bodies: [body], params: environment.params }, task.source, input);
   if (!rejects) return runFunctionMapper(body, records, sink, scope, environment);

@@ -68,7 +68,8 @@ export async function recordsFor(
 export async function readAll(sources: readonly TaskSource[], scope: TaskScope, readers: Readers): Promise<unknown[]> {
   const all: unknown[] = [];
   for (const source of sources) {
-    for await (const { items } of await recordsFor(readers, source, await openSource(source, scope))) all.push(...items);
+    for await (const { items } of await recordsFor(readers, source, await openSource(source, scope)))
+      all.push(...items);
   }
   return all;
 }

@@ -137,7 +137,10 @@ export class TaskHost {
 
   private async loadSide(scope: TaskScope): Promise<FunctionEnvironment['side']> {
     const side: Record<string, readonly unknown[]> = {};
-    const operators = this.steps.flatMap(({ inputs, shuffle }) => [...inputs.map(({ mapper }) => mapper), shuffle?.reducer]);
+    const operators = this.steps.flatMap(({ inputs, shuffle }) => [
+      ...inputs.map(({ mapper }) => mapper),
+      shuffle?.reducer,
+    ]);
     const bodies = operators.flatMap((operator) => (operator && 'body' in operator ? [operator.body] : []));
     const readers = { bodies, params: this.setup.settings.params };
     for (const [name, sources] of Object.entries(this.setup.side)) side[name] = await readAll(sources, scope, readers);
