@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { ROOT } from './support/sandbox.ts';
 
 const LAYERS = [
-  ['kernels', 'errors.ts', 'home.ts'],
+  ['kernels', 'errors.ts', 'home.ts', 'secrets.ts'],
   ['bytes'],
   ['task'],
   ['input-split', 'map', 'combiner', 'shuffle', 'reduce'],

@@ -1,7 +1,7 @@
 // Running a stored workflow, coordinator, bundle or schedule in the foreground.
 import type { Argv } from 'yargs';
 import { MrError } from '../errors.ts';
-import { redact } from '../workflow/secrets.ts';
+import { redact } from '../secrets.ts';
 import type { RunRecord } from '../workflow/store/records.ts';
 import { withStore } from '../workflow/store/store.ts';
 import type { Host } from '../workflow/triggers/runs.ts';

@@ -4,6 +4,7 @@ import type { JobEvent, JobResult } from '../job/events.ts';
 import type { RunOptions } from '../job/options.ts';
 import type { JobReport } from '../job/report/figures.ts';
 import { holdsJson } from '../job/report/report-file.ts';
+import { maskFlags } from '../secrets.ts';
 import { ActiveRun, currentLaunch } from '../workflow/execution/active-run.ts';
 import { storeReport } from '../workflow/execution/job-report.ts';
 import { RunStore } from '../workflow/store/store.ts';
@@ -35,6 +36,8 @@ export async function recorded(
   start: (options: RunOptions) => Promise<JobResult>,
   options: RunOptions,
 ): Promise<JobResult> {
+  // This notes the command line's secrets, which the report then masks wherever they occur.
+  maskFlags(currentLaunch().argv);
   const store = holdsJson(String(options.report)) ? undefined : openStore(options);
   if (!store) return start(options);
   const run = ActiveRun.start(store, { kind: 'job', name: 'job', launch: currentLaunch() }, { signal: options.signal });

@@ -1,7 +1,7 @@
 // The flags of `mr task`: the options of the run, beside those generated from the task's parameters.
 import type { Options } from 'yargs';
 import { UsageError } from '../errors.ts';
-import { redact } from '../workflow/secrets.ts';
+import { redact } from '../secrets.ts';
 import { type Param, listItems, serialise } from '../workflow/tasks/param.ts';
 import { type Config, flagName } from '../workflow/tasks/settings.ts';
 import type { Definition, Values } from '../workflow/tasks/task.ts';

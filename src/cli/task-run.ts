@@ -3,7 +3,7 @@ import { UsageError } from '../errors.ts';
 import { BuildError, type BuildOptions, build, dryRun } from '../workflow/build.ts';
 import { currentLaunch } from '../workflow/execution/active-run.ts';
 import { dryRunReport } from '../workflow/scheduler/summary.ts';
-import { redact } from '../workflow/secrets.ts';
+import { redact } from '../secrets.ts';
 import { currentTask } from '../workflow/tasks/current.ts';
 import type { Task, TaskType } from '../workflow/tasks/task.ts';
 import { interruptible } from './interrupt.ts';

@@ -3,7 +3,7 @@ import { MrError, UsageError } from '../errors.ts';
 import { FileSystem, type Place, childOf, hadoopUser, isLocal, splitUri, statOf } from '../hadoop/fs/filesystem.ts';
 import { type Findings, InvalidApplication, type Source, displayPath } from './findings.ts';
 import type { JobKind, Submission } from './job.ts';
-import { keepSecret } from '../workflow/secrets.ts';
+import { keepSetting } from '../secrets.ts';
 import { didYouMean } from '../workflow/nearest.ts';
 import { parseConfigurationFile, readSource, resolveProperties, substitute } from './properties.ts';
 import type { Properties } from './xml/configuration.ts';
@@ -113,7 +113,7 @@ export class Application {
         );
     }
     this.properties = resolveProperties(merged, kind);
-    for (const [name, value] of this.properties) if (/passw(or)?d$/i.test(name)) keepSecret(value);
+    for (const [name, value] of this.properties) keepSetting(name, value);
     this.defaults = new Map(
       [...defaults.keys()].map((name) => {
         const value = substitute(name, defaults)!;

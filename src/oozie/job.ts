@@ -1,5 +1,6 @@
 // A submitted job as the store keeps it: all that is needed to carry it on in another process.
 import { MrError } from '../errors.ts';
+import { MASK, isSecretSetting } from '../secrets.ts';
 import { currentLaunch } from '../workflow/execution/active-run.ts';
 import type { RunRecord } from '../workflow/store/records.ts';
 import type { NewRun } from '../workflow/store/runs.ts';
@@ -35,11 +36,10 @@ export interface Job extends Submission {
 export type Parent = Pick<NewRun, 'parentId' | 'parentNode'>;
 
 const FORMAT_VERSION = 1;
-const SECRET_NAME = /passw|secret|token|credential/i;
 
 /** For people to read. */
 export function shownProperties(properties: Properties): Record<string, string> {
-  return Object.fromEntries([...properties].map(([name, value]) => [name, SECRET_NAME.test(name) ? '***' : value]));
+  return Object.fromEntries([...properties].map(([name, value]) => [name, isSecretSetting(name) ? MASK : value]));
 }
 
 export function saveJob(store: RunStore, record: RunRecord, application: Application, run: number): void {

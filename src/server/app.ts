@@ -4,7 +4,7 @@ import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { MrError } from '../errors.ts';
 import { InvalidApplication } from '../oozie/findings.ts';
-import { redact } from '../workflow/secrets.ts';
+import { redact } from '../secrets.ts';
 import type { RunStore } from '../workflow/store/store.ts';
 import { apiRoutes } from './api/routes.ts';
 import type { ApiError } from './api/types.ts';

@@ -3,7 +3,7 @@ import { register } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { MrError, UsageError } from '../errors.ts';
 import { explain } from './execution/execute-node.ts';
-import { redact } from './secrets.ts';
+import { redact } from '../secrets.ts';
 
 let hooksRegistered = false;
 

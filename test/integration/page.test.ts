@@ -158,6 +158,23 @@ test('10,000 tasks are one box, in which the failed one is found; the link to it
   await other.getByText('The server does not answer').first().waitFor();
 });
 
+test('a graph of more than 300 names is a list, in which the failed node is found', async () => {
+  const box = app({
+    'p.ts': `import { task } from 'mr-engine/workflow';
+      const part = (n) => task({ name: 'T' + n, complete: () => n !== 305, run() { throw new Error('bad part'); } });
+      const parts = Array.from({ length: 310 }, (_, n) => part(n));
+      export default task({ name: 'Top', requires: () => parts.map((one) => one()), run() {} });`,
+  });
+  await box.mr(['task', 'run', 'p.ts', '--quiet']);
+  const page = await open((await serve(box)).link);
+  await page.getByRole('link', { name: /Top/ }).click();
+  const note = (await page.getByText('311 nodes are too many to draw').boundingBox())!;
+  expect((await page.getByPlaceholder('Find by name').boundingBox())!.y).toBeGreaterThan(note.y + note.height + 4);
+  await page.getByRole('link', { name: /1 failed/ }).click();
+  await page.getByRole('link', { name: /T305/ }).click();
+  await page.getByRole('log').getByText('bad part').waitFor();
+});
+
 test('a long log opens at its end, follows new lines and reaches back', async () => {
   const script = 'seq 1 700; while [ ! -e "$W/go" ]; do sleep 0.05; done; echo later';
   const box = app({ 'fs/app/workflow.xml': workflow([action('a', sh(script))]) });

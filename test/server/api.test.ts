@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { action, app, configuration, workflow } from '../oozie/support.ts';
+import { action, app, configuration, coordinator, shell, workflow } from '../oozie/support.ts';
 import { ROOT } from '../support/sandbox.ts';
 import { PIPELINE, serve } from './support.ts';
 
@@ -165,5 +165,50 @@ test("job tasks, Oozie's streaming actions and jobs with --report have the job v
   for (const target of [`1/report?node=${nodeOf('1', 'a')}`, `2/report?node=${nodeOf('2', 'Count')}`, '3/report']) {
     const { state, steps } = await get(`/runs/${target}`);
     expect([state, steps[0].shuffle.heaviestKeys[0]]).toEqual(['succeeded', { key: 'x', records: 2, uncounted: 0 }]);
+  }
+});
+
+test('no call serves a secret from properties, arguments, or what a run keeps in order to resume', async () => {
+  const script = 'echo "$1" "$API_TOKEN" ${wf:conf("fs.s3a.secret.key")}; PGPASSWORD="Sesame1 Sesame2" false';
+  const more = '<argument>--password</argument><argument>Sesame3</argument><env-var>API_TOKEN=Sesame4</env-var>';
+  const body = shell(`<exec>sh</exec><argument>-c</argument><argument>${script}</argument>${more}`);
+  const box = app({
+    'fs/app/workflow.xml': workflow([action('a', body)]),
+    'fs/app/coordinator.xml': coordinator({ end: '2021-01-02T00:00Z' }),
+  });
+  const secrets = ['-D', 'db.password=a;Sesame5 Sesame6', '-Dfs.s3a.secret.key=Sesame7', '-D', 'api.token=Sesame8'];
+  await box.run('coordinator run', ...secrets);
+  const job = ['--input', 'job.properties', '--mapper', 'API_TOKEN=Sesame9 printenv API_TOKEN >&2; exit 1'];
+  await box.mr(['run', ...job, '--report', 'r.html']);
+  const { get } = await serve(box);
+  const answers = [await get('/runs?parent=any')];
+  for (const { id } of answers[0].runs) {
+    const nodes = box.nodes(id).map((node) => `/nodes/${node.id}`);
+    for (const part of ['', '/graph', '/nodes', '/logs', '/calendar', '/report', ...nodes])
+      answers.push(await get(`/runs/${id}${part}`));
+  }
+  const served = JSON.stringify(answers);
+  expect(served).toContain('"*** *** ***"');
+  expect(served).toContain('API_TOKEN=*** printenv');
+  expect(served.match(/.{0,60}Sesame\d/g)).toBeNull();
+});
+
+test("the manual's commands run", async () => {
+  const manual = (page: string) => fs.readFileSync(path.join(ROOT, 'docs', page), 'utf8');
+  const nightly = /```ts\n(.*?)```/s.exec(manual('schedules.md'))![1]!;
+  const box = app({
+    'nightly.ts': nightly,
+    'pipelines.ts': nightly.replace('export default', 'export const nightly ='),
+    'params.toml': '',
+    'books/a': 'one two\n',
+  });
+  for (const example of ['oozie', 'wordcount'])
+    fs.cpSync(path.join(ROOT, 'examples', example), box.dir, { recursive: true });
+  fs.cpSync(box.at('app'), box.at('fs/oozie-example/app'), { recursive: true });
+  const commands = manual('server.md').match(/^mr (submit|run) .*/gm)!;
+  expect(commands).toHaveLength(5);
+  for (const command of commands) {
+    const { status, stderr } = await box.sh(command);
+    expect(status, `${command}\n${stderr}`).toBe(0);
   }
 });

@@ -147,9 +147,40 @@ describe('advice', () => {
       expected.map(([kind, text]) => [kind, expect.stringContaining(text!)]),
     );
   });
+
+  test('a straggler, only where other workers could have helped', async () => {
+    const box = sandbox({ in: 'a\n' });
+    const kinds = async (workers: string) => {
+      const { advice } = await reportOf(
+        box,
+        'run',
+        '--input',
+        'in',
+        '--mapper',
+        'sleep 2.1; cat',
+        '--workers',
+        workers,
+      );
+      return advice.map(({ kind }) => kind);
+    };
+    expect([await kinds('2'), await kinds('1')]).toEqual([['straggler'], []]);
+  });
 });
 
 describe('the file', () => {
+  test.each(['r.html', 'r.json'])('%s holds no password from a command or its errors', async (file) => {
+    const box = sandbox({ in: 'a\n' });
+    const mapper = `PGPASSWORD='Sesame1 Sesame2' printenv PGPASSWORD >&2; echo postgres://me:Sesame3@db >&2; exit 1`;
+    await box.mr(['run', '--input', 'in', '--mapper', mapper, '--report', file]);
+    expect(box.read(file)).toContain('"name":"PGPASSWORD=*** printenv');
+    expect(box.read(file).match(/Sesame\d/g)).toBeNull();
+
+    const echo = ['-mapper', 'sh -c "printenv API_TOKEN >&2; exit 1"', '-cmdenv', 'API_TOKEN=Sesame4'];
+    await box.mr(['streaming', '-input', 'in', '-output', 'out', ...echo, '--report', file]);
+    expect(box.read(file)).toContain('API_TOKEN');
+    expect(box.read(file)).not.toContain('Sesame');
+  });
+
   test('is written for a job that fails, and by the API', async () => {
     const box = sandbox({ in: 'a\n' });
     const failed = await box.mr(['run', '--input', 'in', '--mapper', 'echo oops >&2; exit 3', '--report', 'r.json']);

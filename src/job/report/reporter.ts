@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { errorMessage } from '../../errors.ts';
+import { maskCommand, redact } from '../../secrets.ts';
 import type { Program } from '../code/program.ts';
 import type { JobEvent, JobResult, TaskEvent } from '../events.ts';
 import type { Settings } from '../options.ts';
@@ -18,7 +19,7 @@ function jobName(program: Program): string {
   if ('module' in program) return path.basename(program.module);
   const { inputs, shuffle } = program.description.step;
   const lines = [inputs[0]?.mapper, shuffle?.reducer].flatMap((one) => (one?.kind === 'command' ? one.line : []));
-  return program.description.name ?? (lines.join(' → ') || 'job');
+  return program.description.name ?? (lines.map(maskCommand).join(' → ') || 'job');
 }
 
 /** Turns a job's events into its report: every second while it runs, and at its end. */
@@ -37,7 +38,7 @@ export class Reporter {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(program: Program, settings: Settings, elapsedMs: number, emit: (event: JobEvent) => void) {
-    this.name = jobName(program);
+    this.name = redact(jobName(program));
     this.settings = settings;
     this.file = typeof settings.report === 'string' ? settings.report : undefined;
     this.startedMs = Math.round(Date.now() - elapsedMs);
@@ -65,13 +66,18 @@ export class Reporter {
     clearInterval(this.timer);
     if (this.result) this.publish(this.figures('succeeded'));
     else if (wasAborted) this.publish(this.figures('interrupted'));
-    else this.publish({ ...this.figures('failed'), error: error === undefined ? undefined : errorMessage(error) });
+    else
+      this.publish({ ...this.figures('failed'), error: error === undefined ? undefined : redact(errorMessage(error)) });
   }
 
   private addAttempt(event: TaskEvent): void {
     this.steps[event.step]!.addAttempt(event);
     const { type: _type, stats, error, ...attempt } = event;
-    const details = { error: error?.slice(0, MAX_ERROR_LENGTH), inputBytes: stats?.inputBytes, spills: stats?.spills };
+    const details = {
+      error: error && redact(error).slice(0, MAX_ERROR_LENGTH),
+      inputBytes: stats?.inputBytes,
+      spills: stats?.spills,
+    };
     if (this.attempts.length < MAX_ATTEMPTS) this.attempts.push({ ...attempt, ...details });
     else this.attemptsLeftOut++;
   }

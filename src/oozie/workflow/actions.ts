@@ -18,6 +18,7 @@ import { childSubmission } from '../application.ts';
 import type { Scope } from '../el/evaluate.ts';
 import { ElError } from '../el/values.ts';
 import { DefinitionError } from '../findings.ts';
+import { maskCommand, maskFlags } from '../../secrets.ts';
 import { type Job, type Submission, shownProperties } from '../job.ts';
 import { type Element, child } from '../xml/document.ts';
 import { blaming, evaluated, valueOf } from '../xml/expressions.ts';
@@ -75,6 +76,12 @@ function retryPolicy(
   };
 }
 
+/** Arguments and environment variables may spell out a password, as a command line may. */
+function masked(name: string, values: unknown[]): unknown[] {
+  if (!values.every((value) => typeof value === 'string')) return values;
+  return ['command', 'mapper', 'reducer'].includes(name) ? values.map(maskCommand) : maskFlags(values);
+}
+
 /** An action's body for people to read: its children by name, a repeated one as a list. */
 function shownParams(body: Element): Record<string, unknown> {
   const groups = new Map<string, unknown[]>();
@@ -85,7 +92,9 @@ function shownParams(body: Element): Record<string, unknown> {
     if (!groups.has(name)) groups.set(name, []);
     groups.get(name)!.push(isPlain ? text.trim() : { ...attributes, ...inner });
   }
-  return Object.fromEntries([...groups].map(([name, values]) => [name, values.length > 1 ? values : values[0]]));
+  return Object.fromEntries(
+    [...groups].map(([name, values]) => [name, values.length > 1 ? masked(name, values) : masked(name, values)[0]]),
+  );
 }
 
 function subWorkflowSubmission(body: Element, { job, scope }: Session): Submission {

@@ -1,4 +1,4 @@
-const SIZE_UNITS = ['B', 'KB', 'MB', 'GB', 'TB'];
+const SIZE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB'];
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { MrError, errorCode, errorMessage } from '../../errors.ts';
-import { keepPasswordsIn, redact } from '../secrets.ts';
+import { keepPasswordsIn, redact } from '../../secrets.ts';
 import { currentTask } from '../tasks/current.ts';
 import type { Connection, Dialect } from './connection.ts';
 import { connectMysql } from './mysql.ts';

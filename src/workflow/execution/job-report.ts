@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import type { JobReport } from '../../job/report/figures.ts';
-import { redactedJson } from '../secrets.ts';
+import { redactedJson } from '../../secrets.ts';
 import type { ActiveRun } from './active-run.ts';
 
 const POLL_MS = 500;

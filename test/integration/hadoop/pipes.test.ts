@@ -31,6 +31,14 @@ test('a word count runs, with its counters', async () => {
   expect(stderr).toContain('Reduce input groups=7');
 });
 
+test('--report has its keys and counters', async () => {
+  const { box, parts, stderr } = await pipes(['--report', 'r.json']);
+  expect(parts, stderr).toEqual([COUNTS]);
+  const { state, steps, counters } = JSON.parse(box.read('r.json'));
+  expect([state, steps[0].shuffle.heaviestKeys[0]]).toEqual(['succeeded', { key: 'the', records: 2, uncounted: 0 }]);
+  expect(JSON.stringify(counters)).toContain('INPUT_WORDS');
+});
+
 test('more data than the socket holds flows both ways', async () => {
   const long = 'x'.repeat(3_000_000);
   const { parts } = await pipes([], `${TEXT.repeat(200_000)}${long}\n`);

@@ -157,7 +157,7 @@ export function GraphView({ run, query }: { run: RunDetail; query: Query }): VNo
   if (graph.tooLarge) {
     return (
       <>
-        <p class="muted">
+        <p class="toolbar muted">
           Even grouped by name, {counted(graph.nodeCount, 'node')} are too many to draw. Here is the list.
         </p>
         <NodeList run={run} query={query} />
