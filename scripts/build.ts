@@ -23,6 +23,7 @@ async function bundleEntries(): Promise<void> {
     packages: 'external',
     logLevel: 'warning',
   });
+  await build({ entryPoints: ['src/job/running/worker-loader.cts'], outfile: 'dist/worker-loader.cjs', format: 'cjs' });
   fs.chmodSync('dist/cli.js', 0o755);
 }
 

@@ -82,3 +82,16 @@ test.for([
   expect(leftovers(box)).toEqual([]);
   await expect.poll(() => processesOf(box), { timeout: 60_000 }).toEqual([]);
 });
+
+test('a job that is aborted while its threads are starting does not take the process with it', async () => {
+  const box = wordBox();
+  const script = `
+    import { job } from 'mr-engine';
+    for (let delay = 20; delay < 140; delay += 2) {
+      const options = { workers: 2, signal: AbortSignal.timeout(delay) };
+      await job.from(['a']).map((line, emit) => emit(line, 1)).collect(options).catch(() => {});
+    }
+    console.log('alive');`;
+  const caller = box.start(process.execPath, ['--input-type=module', '-e', script]);
+  expect(await caller.done).toMatchObject({ status: 0, stdout: 'alive\n', stderr: '' });
+});

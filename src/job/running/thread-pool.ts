@@ -36,7 +36,8 @@ export class ThreadPool {
   constructor(threads: number, onStray: (message: StrayMessage) => void) {
     const { Piscina } = createRequire(import.meta.url)('piscina') as typeof import('piscina');
     this.piscina = new Piscina({
-      filename: new URL('./worker.js', import.meta.url).href,
+      filename: new URL('./worker-loader.cjs', import.meta.url).href,
+      name: 'run',
       minThreads: Math.min(threads, EARLY_THREADS),
       maxThreads: threads,
       idleTimeout: Infinity,
