@@ -115,7 +115,8 @@ def attempt(request: Json, incoming: Iterable[Block], reports: Any) -> Iterator[
         if outcome.get("mayHeal") and number + 1 < request["maxAttempts"]:
             with suppress(OSError), Path(request["sharedDir"], "notes", name).open("a") as notes:
                 notes.write("\n" + json.dumps({"type": "retry", "task": task, "report": report}) + "\n")
-            raise AttemptFailed(outcome["failure"]["message"])
+            # Spark keeps this in its logs, so it must not hold the user's command line or stderr.
+            raise AttemptFailed(f"{task}: {outcome['failure']['code']}")
         reports.add([report])
         if "result" in outcome:
             yield from read_blocks(directory / "outgoing")

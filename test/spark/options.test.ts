@@ -67,6 +67,20 @@ test('a spark-submit that cannot start gives its own reason', async () => {
   expect([status, box.list()]).toEqual([1, ['bin']]);
 });
 
+test("the files that travel are closed to the hosts' other users", async () => {
+  const box = sandbox({
+    'keys/token': 'secret\n',
+    // The job is written once the archive is whole. That lies beside the socket, which is the last argument.
+    'bin/spark-submit': `#!/bin/sh
+      for socket; do :; done
+      until ls .mr-job-*/spark-*/job 2>/dev/null; do sleep 0.05; done
+      tar tvzf "$(dirname "$socket")/mr-payload.tgz" >listing`,
+  });
+  await box.mr(['run', '--mapper', 'cat keys/token', ...ON_SPARK], { env: { SPARK_HOME: box.dir }, input: 'a\n' });
+  expect(box.read('listing')).toContain('/keys/token\n');
+  expect(new Set(box.read('listing').match(/^d\S{9}/gm))).toEqual(new Set(['drwx------']));
+});
+
 test("a local run loads none of the runner's code", async () => {
   const box = sandbox();
   const { stdout } = await box.mr(['run', '--mapper', 'cat'], {

@@ -10,8 +10,9 @@ export class Mirror {
     this.root = root;
   }
 
+  /** Private, since a file may be guarded only by its own directory, and Spark's work directories are open to all. */
   makeDirectory(dir: string): void {
-    fs.mkdirSync(path.join(this.root, dir), { recursive: true });
+    fs.mkdirSync(path.join(this.root, dir), { recursive: true, mode: 0o700 });
   }
 
   write(file: string, text: string): void {
