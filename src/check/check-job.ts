@@ -147,6 +147,8 @@ export async function checkJob(
     overwrite: undefined,
     resume: undefined,
     runner: undefined,
+    compress: undefined,
+    report: undefined,
   };
   const options = { ...given, ...ignored, splitSize: undefined, maxAttempts: given.maxAttempts ?? 1 };
   const settings = resolveOptions({ ...options, skipBadRecords: undefined, rejects: undefined });

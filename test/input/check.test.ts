@@ -36,7 +36,9 @@ const module = (chain: string, top = '') => ({
 describe('commands', () => {
   test('a sound job passes, and no output is written', async () => {
     expect(
-      await check('mr check --mapper cat --combiner ./sum --reducer ./sum --reducers 2 --output out < in'),
+      await check(
+        'mr check --mapper cat --combiner ./sum --reducer ./sum --reducers 2 --output out --compress gzip --report r.html < in',
+      ),
     ).toMatchObject({
       status: 0,
       stdout:
