@@ -6,13 +6,32 @@ import fs from 'node:fs';
 import path from 'node:path';
 import asc from 'assemblyscript/asc';
 import binaryen from 'assemblyscript/binaryen';
-import { build } from 'esbuild';
+import { type Metafile, build } from 'esbuild';
 
 const ENTRY_SUFFIX = '.entry.ts';
 
+async function buildWorkerLoader({ outputs }: Metafile): Promise<void> {
+  const files = new Set<string>();
+  const addAfterImports = (file: string): void => {
+    if (files.has(file)) return;
+    for (const { path: imported, kind, external } of outputs[file]!.imports) {
+      if (kind === 'import-statement' && !external) addAfterImports(imported);
+    }
+    files.add(file);
+  };
+  addAfterImports('dist/worker.js');
+  await build({
+    entryPoints: ['src/job/running/worker-loader.cts'],
+    outfile: 'dist/worker-loader.cjs',
+    format: 'cjs',
+    define: { WORKER_FILES: JSON.stringify([...files].map((file) => `./${path.basename(file)}`)) },
+  });
+}
+
 async function bundleEntries(): Promise<void> {
   const entries = fs.readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((f) => f.endsWith(ENTRY_SUFFIX));
-  await build({
+  const { metafile } = await build({
+    metafile: true,
     entryPoints: entries.map((file) => ({ in: path.join('src', file), out: path.basename(file, ENTRY_SUFFIX) })),
     outdir: 'dist',
     bundle: true,
@@ -23,7 +42,7 @@ async function bundleEntries(): Promise<void> {
     packages: 'external',
     logLevel: 'warning',
   });
-  await build({ entryPoints: ['src/job/running/worker-loader.cts'], outfile: 'dist/worker-loader.cjs', format: 'cjs' });
+  await buildWorkerLoader(metafile);
   fs.chmodSync('dist/cli.js', 0o755);
 }
 
