@@ -58,7 +58,7 @@ export class PackageCopier {
     this.mirror.copy(path.join(ENGINE_ROOT, 'package.json'));
     for (const file of files) {
       this.mirror.copy(file);
-      const source = file.endsWith('.js') ? fs.readFileSync(file, 'utf8') : '';
+      const source = /\.c?js$/.test(file) ? fs.readFileSync(file, 'utf8') : '';
       for (const [, name] of source.matchAll(/"\.\/([\w-]+\.\w+)"/g)) {
         if (fs.existsSync(path.join(ENGINE_DIR, name!))) files.add(path.join(ENGINE_DIR, name!));
       }
