@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
-import { errorCode, errorMessage, UsageError } from '../src/errors.ts';
+import { errorCode, errorMessage, UsageError } from '../src/base/errors.ts';
 import { need } from './harness/commands.ts';
 import { renderCase, renderSummary } from './harness/markdown.ts';
 import { GNU_TIME, removeScratch } from './harness/measure.ts';

@@ -21,7 +21,7 @@ async function buildWorkerLoader({ outputs }: Metafile): Promise<void> {
   };
   addAfterImports('dist/worker.js');
   await build({
-    entryPoints: ['src/job/running/worker-loader.cts'],
+    entryPoints: ['src/runtime/worker-loader.cts'],
     outfile: 'dist/worker-loader.cjs',
     format: 'cjs',
     define: { WORKER_FILES: JSON.stringify([...files].map((file) => `./${path.basename(file)}`)) },

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { errorMessage } from '../../src/errors.ts';
+import { errorMessage } from '../../src/base/errors.ts';
 import { judge, type Verdict } from './bars.ts';
 import { freshDirectory, measure, outputChecksum, type Sample } from './measure.ts';
 import { CACHE, cached, ROOT } from './places.ts';

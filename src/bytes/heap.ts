@@ -1,4 +1,4 @@
-import { MrError } from '../errors.ts';
+import { MrError } from '../base/errors.ts';
 import { type Address, type Kernels, instantiateKernels } from './kernels.ts';
 
 const PAGE_BYTES = 65_536;

@@ -1,6 +1,6 @@
 import { types } from 'node:util';
-import { MrError } from '../errors.ts';
-import { describe } from './describe.ts';
+import { MrError } from '../base/errors.ts';
+import { describe } from '../base/describe.ts';
 import { type Key, MAX_KEY_DEPTH } from './key-tags.ts';
 
 const BIGINT_LIMIT = 2n ** 1023n;

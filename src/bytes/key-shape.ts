@@ -1,4 +1,4 @@
-import { MrError } from '../errors.ts';
+import { MrError } from '../base/errors.ts';
 
 export const STRING = 1;
 export const NUMBER = 2;

@@ -1,5 +1,5 @@
-import { MrError } from '../errors.ts';
-import { classOf, describe } from './describe.ts';
+import { MrError } from '../base/errors.ts';
+import { classOf, describe } from '../base/describe.ts';
 
 const MAX_DEPTH = 256;
 /** Names that msgpackr renames or takes for methods. */

@@ -1,10 +1,10 @@
 // Runs a job on a sample in ways that must not matter, and finds the keys for which they do.
-import { MrError } from '../errors.ts';
-import type { Program } from '../job/code/program.ts';
-import { type RunOptions, resolveOptions } from '../job/options.ts';
-import type { PlannedStep } from '../job/plan.ts';
-import { Workspace } from '../job/storage/workspace.ts';
-import { TaskError } from '../job/tasks/failure.ts';
+import { MrError } from '../base/errors.ts';
+import type { Program } from '../runtime/code/program.ts';
+import { type RunOptions, resolveOptions } from '../runtime/options.ts';
+import type { PlannedStep } from '../plan/plan.ts';
+import { Workspace } from '../runtime/storage/workspace.ts';
+import { TaskError } from '../runtime/tasks/failure.ts';
 import { type Change, type Results, changesBetween } from './results.ts';
 import { SampledJob } from './sampled-job.ts';
 import type { Trial } from './trial.ts';

@@ -1,5 +1,5 @@
-import { loadDescription } from '../job/code/program.ts';
-import type { JobDescription } from '../job/description.ts';
+import { loadDescription } from '../runtime/code/program.ts';
+import type { JobDescription } from '../plan/description.ts';
 import { type TrialCode, describeTrial } from './trial.ts';
 
 /** Gives a worker the job of one trial of `mr check`. */

@@ -5,10 +5,10 @@ import type { Heap } from '../bytes/heap.ts';
 import { checkKey } from '../bytes/key-rules.ts';
 import { FIRST_TAB, keySplitter } from '../bytes/lines.ts';
 import { ValueInspector } from '../bytes/value-rules.ts';
-import type { ByteOperation, Mapper } from '../job/description.ts';
-import { operatorOf } from '../job/tasks/task-context.ts';
-import { type AnyEmit, type MapBody, copyBatches } from '../task/operators.ts';
-import type { ByteSink } from '../task/streams.ts';
+import type { ByteOperation, Mapper } from '../plan/description.ts';
+import { operatorOf } from '../runtime/tasks/task-context.ts';
+import { type AnyEmit, type MapBody, copyBatches } from '../operator/operators.ts';
+import type { ByteSink } from '../operator/streams.ts';
 
 export type Order = 'reversed' | 'shuffled';
 export type Line = readonly [key: Buffer, value: Buffer];

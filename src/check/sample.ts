@@ -1,13 +1,13 @@
 // A sample is a few stretches of the input files themselves, so a job on it sees the real names, offsets and bytes.
 import { type Batch, ENTRY_WORDS } from '../bytes/batch.ts';
 import { Heap } from '../bytes/heap.ts';
-import { type FileFormat, openFiles } from '../input-split/formats.ts';
-import type { FileSplit, InputFile } from '../input-split/input-file.ts';
-import type { ReaderScope } from '../input-split/line-reader.ts';
+import { type FileFormat, openFiles } from '../formats/formats.ts';
+import type { FileSplit, InputFile } from '../formats/input-file.ts';
+import type { ReaderScope } from '../formats/line-reader.ts';
 import { weightOf } from '../input-split/plan-splits.ts';
-import { Rejects } from '../input-split/rejects.ts';
-import { Pulse } from '../task/pulse.ts';
-import type { Records, TaskInput } from '../task/streams.ts';
+import { Rejects } from '../formats/rejects.ts';
+import { Pulse } from '../operator/pulse.ts';
+import type { Records, TaskInput } from '../operator/streams.ts';
 
 const STRETCHES = 8;
 /** Each is a task of its own in every trial. */

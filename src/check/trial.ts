@@ -1,7 +1,7 @@
 // One way of running a job on its sample. The calling thread and each worker derive the same description from it.
-import type { JobCode } from '../job/code/program.ts';
-import type { CustomSource, JobDescription, LeafSource, Source, Step } from '../job/description.ts';
-import { type PlanSettings, type PlannedInput, planSteps } from '../job/plan.ts';
+import type { JobCode } from '../runtime/code/program.ts';
+import type { CustomSource, JobDescription, LeafSource, Source, Step } from '../plan/description.ts';
+import { type PlanSettings, type PlannedInput, planSteps } from '../plan/plan.ts';
 import { type Combining, withCombining } from './combining.ts';
 import { type Order, rearranged, reordering } from './reorder.ts';
 import { type Sample, type Stretch, cutSample, openStretches } from './sample.ts';

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import fs from 'node:fs';
-import { MrError, UsageError, errorCode } from '../errors.ts';
+import { MrError, UsageError, errorCode } from '../base/errors.ts';
 import { commands } from './commands.ts';
 
 function overview(): string {

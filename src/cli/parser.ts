@@ -1,5 +1,5 @@
 import yargs, { type Argv } from 'yargs';
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../base/errors.ts';
 
 /**
  * A yargs parser for `mr NAME` that leaves values as typed and throws a UsageError instead of exiting.

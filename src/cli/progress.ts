@@ -1,6 +1,6 @@
 import { LiveLine } from './live-line.ts';
-import type { JobEvent, JobResult, ProgressEvent, Stage } from '../job/events.ts';
-import { counterName } from '../task/counters.ts';
+import type { JobEvent, JobResult, ProgressEvent, Stage } from '../report/events.ts';
+import { counterName } from '../operator/counters.ts';
 
 const PLAIN_INTERVAL_MS = 10_000;
 const BAR_WIDTH = 20;

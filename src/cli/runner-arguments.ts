@@ -1,5 +1,5 @@
 // The arguments that say where a job's tasks run.
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../base/errors.ts';
 import type { SparkChoice } from '../spark/spark.ts';
 
 export interface RunnerArguments {

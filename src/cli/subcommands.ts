@@ -1,4 +1,4 @@
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../base/errors.ts';
 import type { CommandMain } from './commands.ts';
 
 export type Subcommands = Readonly<Record<string, readonly [summary: string, main: CommandMain]>>;

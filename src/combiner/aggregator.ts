@@ -1,5 +1,5 @@
 import type { Key } from '../bytes/key-tags.ts';
-import { MrError } from '../errors.ts';
+import { MrError } from '../base/errors.ts';
 
 /** A reducer that can work on parts of a key's values, and so brings its own combiner. */
 export interface Aggregator<Value, State, Result> {

@@ -4,7 +4,7 @@ import type { ShuffleLayout } from '../shuffle/layout.ts';
 import { openMerge } from '../shuffle/merge-passes.ts';
 import type { BatchCursor } from '../shuffle/merger.ts';
 import { type RunFile, partitionSlice } from '../shuffle/run-file.ts';
-import type { TaskScope } from '../task/scope.ts';
+import type { TaskScope } from '../operator/scope.ts';
 
 /** A map's own runs, merged partition by partition for a combiner that takes sorted bytes. */
 export async function* drainRuns(

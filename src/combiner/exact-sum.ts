@@ -1,5 +1,5 @@
-import { describe } from '../bytes/describe.ts';
-import { MrError } from '../errors.ts';
+import { describe } from '../base/describe.ts';
+import { MrError } from '../base/errors.ts';
 
 /**
  * A sum with no rounding in it, so that it does not depend on how its terms were grouped. Once one number cannot

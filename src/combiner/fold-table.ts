@@ -5,8 +5,8 @@ import type { Heap } from '../bytes/heap.ts';
 import type { Address } from '../bytes/kernels.ts';
 import { ValueInspector } from '../bytes/value-rules.ts';
 import { writeValue } from '../bytes/values.ts';
-import { locate } from '../task/located-error.ts';
-import type { ByteSink, PairSink } from '../task/streams.ts';
+import { locate } from '../operator/located-error.ts';
+import type { ByteSink, PairSink } from '../operator/streams.ts';
 import { type Fold, type Tally, checkFolded } from './aggregator.ts';
 
 /** What the table needs to know of keys. */

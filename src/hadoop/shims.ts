@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { MrError } from '../errors.ts';
+import { MrError } from '../base/errors.ts';
 
 export const SHIM_NAMES = ['hadoop', 'mapred', 'hdfs'] as const;
 

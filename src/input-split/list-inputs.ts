@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { sort } from 'fast-sort';
-import { MrError, errorCode } from '../errors.ts';
-import { unreadable } from './input-file.ts';
+import { MrError, errorCode } from '../base/errors.ts';
+import { unreadable } from '../formats/input-file.ts';
 
 /** Names the standard input. */
 export const STDIN = '-';

@@ -1,5 +1,5 @@
-import { UsageError } from '../errors.ts';
-import type { FileSplit, InputFile } from './input-file.ts';
+import { UsageError } from '../base/errors.ts';
+import type { FileSplit, InputFile } from '../formats/input-file.ts';
 
 const MAX_SPLIT_BYTES = 128 * 2 ** 20;
 const MAX_TASKS = 200_000;

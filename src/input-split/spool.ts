@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import net from 'node:net';
 import { type Readable, addAbortSignal } from 'node:stream';
-import { appendBytes } from '../bytes/files.ts';
-import { unreadable } from './input-file.ts';
+import { appendBytes } from '../fs/files.ts';
+import { unreadable } from '../formats/input-file.ts';
 import { type ListedInput, STDIN } from './list-inputs.ts';
 
 function openStream({ path, name }: ListedInput): Readable {

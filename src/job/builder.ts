@@ -1,13 +1,13 @@
-import { describe } from '../bytes/describe.ts';
-import { UsageError } from '../errors.ts';
+import { describe } from '../base/describe.ts';
+import { UsageError } from '../base/errors.ts';
 import type { TypedOrder } from '../map/shuffle-keys.ts';
-import type { JobDescription, LeafSource, Reducer, Shuffle, Step, StepInput } from './description.ts';
-import type { JobResult } from './events.ts';
+import type { JobDescription, LeafSource, Reducer, Shuffle, Step, StepInput } from '../plan/description.ts';
+import type { JobResult } from '../report/events.ts';
 import type { EmptyJob } from './job-types.ts';
-import { descriptionOf } from './code/program.ts';
-import { isPlainObject } from './code/revive.ts';
+import { descriptionOf } from '../runtime/code/program.ts';
+import { isPlainObject } from '../runtime/code/revive.ts';
 import * as operators from './operator-arguments.ts';
-import type { CollectOptions, RunOptions } from './options.ts';
+import type { CollectOptions, RunOptions } from '../runtime/options.ts';
 import { collectProgram, runProgram, streamProgram } from './run.ts';
 import { isSameSource, toSource } from './sources.ts';
 

@@ -3,10 +3,10 @@ import type { Key } from '../bytes/key-tags.ts';
 import type { Aggregator } from '../combiner/aggregator.ts';
 import type { Distinct, Extreme, Sum } from '../combiner/built-in.ts';
 import type { Direction } from '../map/shuffle-keys.ts';
-import type { Context } from '../task/operators.ts';
-import type { Command } from './description.ts';
-import type { JobResult } from './events.ts';
-import type { CollectOptions, RunOptions } from './options.ts';
+import type { Context } from '../operator/operators.ts';
+import type { Command } from '../plan/description.ts';
+import type { JobResult } from '../report/events.ts';
+import type { CollectOptions, RunOptions } from '../runtime/options.ts';
 import type { SourceOf } from './sources.ts';
 
 /** TypeScript cannot infer types from calls to `emit`, so those that are not stated go unchecked. */

@@ -1,12 +1,12 @@
 // What users pass to the builder, checked and turned into operators.
 import { types } from 'node:util';
-import { describe } from '../bytes/describe.ts';
+import { describe } from '../base/describe.ts';
 import type { AnyAggregator, Combine } from '../combiner/aggregator.ts';
 import { topK } from '../combiner/built-in.ts';
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../base/errors.ts';
 import type { Direction } from '../map/shuffle-keys.ts';
-import type { Body } from '../task/operators.ts';
-import type { Combiner, Command, Mapper, Reducer } from './description.ts';
+import type { Body } from '../operator/operators.ts';
+import type { Combiner, Command, Mapper, Reducer } from '../plan/description.ts';
 
 type Fields = Record<string, unknown>;
 

@@ -1,17 +1,17 @@
 import path from 'node:path';
 import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { describe } from '../bytes/describe.ts';
+import { describe } from '../base/describe.ts';
 import { Heap } from '../bytes/heap.ts';
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../base/errors.ts';
 import { decodeRecords, readRecordBatches } from '../shuffle/record-file.ts';
 import { partitionSlice } from '../shuffle/run-file.ts';
-import { refuseNestedRun } from './code/load-program.ts';
-import type { Program } from './code/program.ts';
-import type { JobResult } from './events.ts';
-import type { CollectOptions, RunOptions } from './options.ts';
-import { Execution } from './running/execution.ts';
-import { writeToStdout } from './storage/standard-output.ts';
+import { refuseNestedRun } from '../runtime/code/load-program.ts';
+import type { Program } from '../runtime/code/program.ts';
+import type { JobResult } from '../report/events.ts';
+import type { CollectOptions, RunOptions } from '../runtime/options.ts';
+import { Execution } from '../runtime/execution.ts';
+import { writeToStdout } from '../runtime/storage/standard-output.ts';
 
 /** Without an `output`, the result goes to `stdout`. */
 export async function runProgram(program: Program, options: RunOptions, stdout?: Writable): Promise<JobResult> {

@@ -1,17 +1,17 @@
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
-import { describe } from '../bytes/describe.ts';
-import { UsageError } from '../errors.ts';
+import { describe } from '../base/describe.ts';
+import { UsageError } from '../base/errors.ts';
 import {
   CSV_OPTION_NAMES,
   type CsvOptions,
   type InputFormatName,
   type TextOptions,
   checkFormatOptions,
-} from '../input-split/formats.ts';
-import { RECORD_OPTION_NAMES, type RecordOptions, checkRecordOptions } from '../input-split/record-options.ts';
-import { isPlainObject } from './code/revive.ts';
-import type { Command, FilesSource, IterableSource } from './description.ts';
+} from '../formats/formats.ts';
+import { RECORD_OPTION_NAMES, type RecordOptions, checkRecordOptions } from '../formats/record-options.ts';
+import { isPlainObject } from '../runtime/code/revive.ts';
+import type { Command, FilesSource, IterableSource } from '../plan/description.ts';
 
 declare const recordType: unique symbol;
 

@@ -5,7 +5,7 @@ const CR: u8 = 13;
 const SPACE: u8 = 32;
 const QUOTE: u8 = 34;
 
-// Mirrored by src/input-split/csv-scanner.ts. A quote opens only at the start of a field, or straight after a closing one.
+// Mirrored by src/formats/csv/csv-scanner.ts. A quote opens only at the start of a field, or straight after a closing one.
 const OUTSIDE: u32 = 0;
 const INSIDE: u32 = 1;
 const JUST_CLOSED: u32 = 2;

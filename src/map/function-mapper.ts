@@ -1,11 +1,11 @@
-import { describe } from '../bytes/describe.ts';
-import { MrError } from '../errors.ts';
-import type { BareValue } from '../task/conversions.ts';
-import { type FunctionEnvironment, FunctionHost, isThenable, repeat } from '../task/function-host.ts';
-import type { MapBody } from '../task/operators.ts';
-import type { Pulse } from '../task/pulse.ts';
-import type { TaskScope } from '../task/scope.ts';
-import type { PairSink, Records } from '../task/streams.ts';
+import { describe } from '../base/describe.ts';
+import { MrError } from '../base/errors.ts';
+import type { BareValue } from '../operator/conversions.ts';
+import { type FunctionEnvironment, FunctionHost, isThenable, repeat } from '../operator/function-host.ts';
+import type { MapBody } from '../operator/operators.ts';
+import type { Pulse } from '../operator/pulse.ts';
+import type { TaskScope } from '../operator/scope.ts';
+import type { PairSink, Records } from '../operator/streams.ts';
 
 export interface MapTally {
   readonly read: number;

@@ -1,7 +1,7 @@
 import { BatchBuilder } from '../bytes/batch-builder.ts';
 import type { Heap } from '../bytes/heap.ts';
 import { writeValue } from '../bytes/values.ts';
-import type { ByteSink, PairSink } from '../task/streams.ts';
+import type { ByteSink, PairSink } from '../operator/streams.ts';
 import type { ShuffleKeys } from './shuffle-keys.ts';
 
 /** Turns a function's pairs into bytes for the shuffle. */

@@ -5,8 +5,8 @@ import type { Address } from '../bytes/kernels.ts';
 import type { ShuffleLayout } from '../shuffle/layout.ts';
 import type { RunFile } from '../shuffle/run-file.ts';
 import { RunWriter } from '../shuffle/run-writer.ts';
-import type { TaskScope } from '../task/scope.ts';
-import type { ByteSink } from '../task/streams.ts';
+import type { TaskScope } from '../operator/scope.ts';
+import type { ByteSink } from '../operator/streams.ts';
 
 // Mirror src/kernels/radix-sort.ts.
 const ITEM_BYTES = 16;

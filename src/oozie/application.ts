@@ -1,9 +1,9 @@
 import path from 'node:path';
-import { MrError, UsageError } from '../errors.ts';
+import { MrError, UsageError } from '../base/errors.ts';
 import { FileSystem, type Place, childOf, hadoopUser, isLocal, splitUri, statOf } from '../hadoop/fs/filesystem.ts';
 import { type Findings, InvalidApplication, type Source, displayPath } from './findings.ts';
 import type { JobKind, Submission } from './job.ts';
-import { keepSetting } from '../secrets.ts';
+import { keepSetting } from '../base/secrets.ts';
 import { didYouMean } from '../workflow/nearest.ts';
 import { parseConfigurationFile, readSource, resolveProperties, substitute } from './properties.ts';
 import type { Properties } from './xml/configuration.ts';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { MrError } from '../errors.ts';
+import { MrError } from '../base/errors.ts';
 
 export interface Source {
   /** The local path, absolute. */

@@ -1,6 +1,6 @@
 // A submitted job as the store keeps it: all that is needed to carry it on in another process.
-import { MrError } from '../errors.ts';
-import { MASK, isSecretSetting } from '../secrets.ts';
+import { MrError } from '../base/errors.ts';
+import { MASK, isSecretSetting } from '../base/secrets.ts';
 import { currentLaunch } from '../workflow/execution/active-run.ts';
 import type { RunRecord } from '../workflow/store/records.ts';
 import type { NewRun } from '../workflow/store/runs.ts';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { getProperties } from 'properties-file';
-import { MrError, errorMessage } from '../errors.ts';
+import { MrError, errorMessage } from '../base/errors.ts';
 import { CONSTANTS, TIME_FIELDS } from './el/basic.ts';
 import { Findings, type Source } from './findings.ts';
 import type { JobKind } from './job.ts';

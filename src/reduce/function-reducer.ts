@@ -1,4 +1,4 @@
-import { describe } from '../bytes/describe.ts';
+import { describe } from '../base/describe.ts';
 import {
   type AnyAggregator,
   type Combine,
@@ -7,10 +7,10 @@ import {
   checkFolded,
   combiningFold,
 } from '../combiner/aggregator.ts';
-import { type FunctionEnvironment, FunctionHost, isThenable, repeat } from '../task/function-host.ts';
-import type { AnyContext, AnyEmit, FlatReduceBody, ReduceBody } from '../task/operators.ts';
-import type { TaskScope } from '../task/scope.ts';
-import type { PairSink } from '../task/streams.ts';
+import { type FunctionEnvironment, FunctionHost, isThenable, repeat } from '../operator/function-host.ts';
+import type { AnyContext, AnyEmit, FlatReduceBody, ReduceBody } from '../operator/operators.ts';
+import type { TaskScope } from '../operator/scope.ts';
+import type { PairSink } from '../operator/streams.ts';
 import { type GroupCursor, GroupValues } from './group-cursor.ts';
 
 export type FunctionReducer =

@@ -3,7 +3,7 @@ import type { Heap } from '../bytes/heap.ts';
 import type { KeyDecoder } from '../bytes/key-decoder.ts';
 import type { Key } from '../bytes/key-tags.ts';
 import { readValue } from '../bytes/values.ts';
-import { MrError } from '../errors.ts';
+import { MrError } from '../base/errors.ts';
 import type { BatchCursor } from '../shuffle/merger.ts';
 
 /** Walks typed records group by group. The batches' tags must mark where groups start. */

@@ -1,11 +1,11 @@
 import { BatchBuilder } from '../bytes/batch-builder.ts';
 import type { Batch } from '../bytes/batch.ts';
-import { describe } from '../bytes/describe.ts';
+import { describe } from '../base/describe.ts';
 import type { Combine } from '../combiner/aggregator.ts';
-import { addLine } from '../task/conversions.ts';
-import { locate } from '../task/located-error.ts';
-import { pairText } from '../task/pair-text.ts';
-import type { TaskScope } from '../task/scope.ts';
+import { addLine } from '../operator/conversions.ts';
+import { locate } from '../operator/located-error.ts';
+import { pairText } from '../operator/pair-text.ts';
+import type { TaskScope } from '../operator/scope.ts';
 import type { GroupCursor } from './group-cursor.ts';
 
 /** Typed records as lines, for a command that reduces what a function mapped. */

@@ -4,8 +4,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { errorMessage } from '../errors.ts';
-import { mrHome } from '../home.ts';
+import { errorMessage } from '../base/errors.ts';
+import { mrHome } from '../base/home.ts';
 
 const LAST_WORDS_BYTES = 2000;
 

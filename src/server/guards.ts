@@ -1,7 +1,7 @@
 // Whoever can use the API can run this user's programs, so other users of the machine and other sites must not.
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { MiddlewareHandler } from 'hono';
-import { MrError } from '../errors.ts';
+import { MrError } from '../base/errors.ts';
 
 /** Any port will do, since a tunnel may have another than the server's. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;

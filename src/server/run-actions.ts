@@ -1,6 +1,6 @@
 // Suspend, resume, kill and rerun. A rerun is first written to the store, so it survives the server.
 import { STDIN } from '../input-split/list-inputs.ts';
-import { MrError } from '../errors.ts';
+import { MrError } from '../base/errors.ts';
 import { reopenActions } from '../oozie/coordinator/rerun.ts';
 import { Findings } from '../oozie/findings.ts';
 import { readJob } from '../oozie/job.ts';

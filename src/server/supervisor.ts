@@ -1,8 +1,8 @@
 // Gives each served run a process. All that it needs to know is in the store, so a new server simply carries on.
 import fs from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { MrError, errorCode, errorMessage } from '../errors.ts';
-import { mrHome } from '../home.ts';
+import { MrError, errorCode, errorMessage } from '../base/errors.ts';
+import { mrHome } from '../base/home.ts';
 import type { Launch, RunRecord } from '../workflow/store/records.ts';
 import type { RunStore } from '../workflow/store/store.ts';
 import { endingOf } from '../workflow/triggers/runs.ts';

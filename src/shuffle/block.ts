@@ -2,7 +2,7 @@
 // stored bytes. They are lz4 if the lengths differ.
 import { createRequire } from 'node:module';
 import { crc32 } from 'node:zlib';
-import { MrError } from '../errors.ts';
+import { MrError } from '../base/errors.ts';
 
 export const BLOCK_HEADER_BYTES = 12;
 

@@ -1,6 +1,6 @@
 import { type Batch, KEY, KEY_LENGTH } from '../bytes/batch.ts';
 import type { Heap, Region } from '../bytes/heap.ts';
-import type { Pulse } from '../task/pulse.ts';
+import type { Pulse } from '../operator/pulse.ts';
 import type { BatchCursor } from './merger.ts';
 
 /** Tags each entry of sorted batches with whether it starts a group, and counts groups and records. */

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { appendBytes } from '../bytes/files.ts';
+import { appendBytes } from '../fs/files.ts';
 import { DamagedRunError } from './block.ts';
 
 /** A new scratch file. Appending would quietly go on after it was removed or cut, so its size is checked at the end. */

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { TaskScope } from '../task/scope.ts';
+import type { TaskScope } from '../operator/scope.ts';
 import { Merger } from './merger.ts';
 import { type KeyRange, type RunSlice, partitionSlice } from './run-file.ts';
 import { narrowSlice, readerBytes } from './run-reader.ts';

@@ -4,8 +4,8 @@ import { type Batch, KEY, KEY_LENGTH, REPEAT, VALUE, VALUE_LENGTH } from '../byt
 import type { Heap } from '../bytes/heap.ts';
 import { checkKey } from '../bytes/key-rules.ts';
 import { readValue, writeValue } from '../bytes/values.ts';
-import { forEachTextPair } from '../task/conversions.ts';
-import type { ByteSink, PairSink } from '../task/streams.ts';
+import { forEachTextPair } from '../operator/conversions.ts';
+import type { ByteSink, PairSink } from '../operator/streams.ts';
 import { Merger } from './merger.ts';
 import type { RunFile, RunSlice } from './run-file.ts';
 import { RunWriter, type WriterScope } from './run-writer.ts';

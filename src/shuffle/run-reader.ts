@@ -1,6 +1,6 @@
-import { readAt } from '../bytes/files.ts';
+import { readAt } from '../fs/files.ts';
 import type { Heap, Region } from '../bytes/heap.ts';
-import { errorCode } from '../errors.ts';
+import { errorCode } from '../base/errors.ts';
 import { BLOCK_HEADER_BYTES, type BlockHeader, DamagedRunError, readHeader, unseal } from './block.ts';
 import type { IndexEntry, KeyRange, RunSlice } from './run-file.ts';
 

@@ -1,6 +1,6 @@
 import { type Batch, KEY, KEY_LENGTH, TAG, VALUE_LENGTH } from '../bytes/batch.ts';
 import type { Heap, Region } from '../bytes/heap.ts';
-import type { TaskScope } from '../task/scope.ts';
+import type { TaskScope } from '../operator/scope.ts';
 import { BLOCK_HEADER_BYTES, BlockSealer } from './block.ts';
 import { GrowingFile } from './growing-file.ts';
 import type { ShuffleLayout } from './layout.ts';

@@ -6,8 +6,8 @@ import path from 'node:path';
 import readline from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { UsageError, errorMessage } from '../errors.ts';
-import { killGroup } from '../streaming/process-group.ts';
+import { UsageError, errorMessage } from '../base/errors.ts';
+import { killGroup } from '../process/process-group.ts';
 import { explainTrace } from './diagnose.ts';
 import type { DriverCommand, DriverMessage } from './protocol.ts';
 

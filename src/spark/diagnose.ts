@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import { MrError, errorCode } from '../errors.ts';
+import { MrError, errorCode } from '../base/errors.ts';
 
 const CONNECT_MS = 10_000;
 const MAX_REASON_CHARACTERS = 600;

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { LostRunsError } from '../job/running/runner.ts';
-import type { ReduceTask } from '../job/tasks/protocol.ts';
+import { LostRunsError } from '../runtime/runner.ts';
+import type { ReduceTask } from '../runtime/tasks/protocol.ts';
 import { BLOCK_HEADER_BYTES } from '../shuffle/block.ts';
 import type { IndexEntry } from '../shuffle/run-file.ts';
 import { narrowSlice } from '../shuffle/run-reader.ts';

@@ -1,7 +1,7 @@
 // What mr, the Python driver and the Node process of an attempt say to each other. Mirrored in driver.py.
-import type { JobSetup, Task, TaskFailure, TaskResult } from '../job/tasks/protocol.ts';
+import type { JobSetup, Task, TaskFailure, TaskResult } from '../runtime/tasks/protocol.ts';
 import type { IndexEntry } from '../shuffle/run-file.ts';
-import type { TaskNote } from '../task/scope.ts';
+import type { TaskNote } from '../operator/scope.ts';
 
 /** One task, on its way to a host. */
 export interface TaskRequest {

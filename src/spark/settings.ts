@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { describe } from '../bytes/describe.ts';
-import { UsageError } from '../errors.ts';
+import { describe } from '../base/describe.ts';
+import { UsageError } from '../base/errors.ts';
 import type { SparkChoice } from './spark.ts';
 
 const OWN_PREFIX = 'spark.mr.';

@@ -4,7 +4,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import v8 from 'node:v8';
-import { appendBytes, readAt, removeTree } from '../bytes/files.ts';
+import { appendBytes, readAt, removeTree } from '../fs/files.ts';
 import { LF } from '../bytes/lines.ts';
 import type { HostJob, HostNote } from './protocol.ts';
 

@@ -1,7 +1,7 @@
-import type { TaskEvent } from '../job/events.ts';
-import type { StageObserver } from '../job/running/runner.ts';
-import { TaskError } from '../job/tasks/failure.ts';
-import type { Task } from '../job/tasks/protocol.ts';
+import type { TaskEvent } from '../report/events.ts';
+import type { StageObserver } from '../runtime/runner.ts';
+import { TaskError } from '../runtime/tasks/failure.ts';
+import type { Task } from '../runtime/tasks/protocol.ts';
 import type { AttemptReport, HostNote } from './protocol.ts';
 import type { SharedFiles } from './shared-files.ts';
 

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { readAt } from '../bytes/files.ts';
-import { MrError } from '../errors.ts';
+import { readAt } from '../fs/files.ts';
+import { MrError } from '../base/errors.ts';
 
 const CANNOT_EXECUTE = 126;
 const NOT_FOUND = 127;

@@ -4,11 +4,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Batch } from '../bytes/batch.ts';
-import { appendBytes } from '../bytes/files.ts';
-import { MrError } from '../errors.ts';
-import type { Pulse } from '../task/pulse.ts';
-import type { TaskIdentity, TaskScope } from '../task/scope.ts';
-import type { Program } from './process.ts';
+import { appendBytes } from '../fs/files.ts';
+import { MrError } from '../base/errors.ts';
+import type { Pulse } from '../operator/pulse.ts';
+import type { TaskIdentity, TaskScope } from '../operator/scope.ts';
+import type { Program } from '../process/process.ts';
 import type { RecordEncoder } from './protocol.ts';
 
 export type Role = 'mapper' | 'combiner' | 'reducer';

@@ -3,10 +3,10 @@ import type net from 'node:net';
 import path from 'node:path';
 import type { Batch } from '../bytes/batch.ts';
 import { ByteWindow } from '../bytes/byte-window.ts';
-import { MrError } from '../errors.ts';
-import type { TaskScope } from '../task/scope.ts';
-import type { ByteSink } from '../task/streams.ts';
-import { PipedProcess, type Program } from './process.ts';
+import { MrError } from '../base/errors.ts';
+import type { TaskScope } from '../operator/scope.ts';
+import type { ByteSink } from '../operator/streams.ts';
+import { PipedProcess, type Program } from '../process/process.ts';
 import type { Protocol, RecordDecoder, RecordEncoder } from './protocol.ts';
 import { StderrReader } from './stderr.ts';
 

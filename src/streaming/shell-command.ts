@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { FIRST_TAB, NO_SEPARATOR } from '../bytes/lines.ts';
-import type { ByteOperator } from '../task/operators.ts';
+import type { ByteOperator } from '../operator/operators.ts';
 import { commandError } from './diagnose.ts';
 import { lineProtocol } from './protocol.ts';
 import { type Role, encodeAll, keepForRerun, shellQuote, startCommand } from './rerun.ts';

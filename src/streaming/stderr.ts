@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
-import { appendBytes } from '../bytes/files.ts';
-import type { TaskScope } from '../task/scope.ts';
+import { appendBytes } from '../fs/files.ts';
+import type { TaskScope } from '../operator/scope.ts';
 
 const TAIL_CHARACTERS = 2000;
 const TAIL_LINES = 12;

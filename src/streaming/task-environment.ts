@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { TaskIdentity } from '../task/scope.ts';
+import type { TaskIdentity } from '../operator/scope.ts';
 
 /** The properties that Hadoop sets for each task, under their new and old names. Makes the directory they name. */
 export function taskProperties(task: TaskIdentity): Record<string, string> {

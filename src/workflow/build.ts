@@ -1,6 +1,6 @@
 import os from 'node:os';
-import { MrError, UsageError, errorMessage } from '../errors.ts';
-import { type Size, parseSize } from '../job/options.ts';
+import { MrError, UsageError, errorMessage } from '../base/errors.ts';
+import { type Size, parseSize } from '../runtime/options.ts';
 import { ActiveRun, type StopReason } from './execution/active-run.ts';
 import { addCounters } from './execution/execute-node.ts';
 import { Budget } from './processes/budget.ts';

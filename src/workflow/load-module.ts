@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { register } from 'node:module';
 import { pathToFileURL } from 'node:url';
-import { MrError, UsageError } from '../errors.ts';
+import { MrError, UsageError } from '../base/errors.ts';
 import { explain } from './execution/execute-node.ts';
-import { redact } from '../secrets.ts';
+import { redact } from '../base/secrets.ts';
 
 let hooksRegistered = false;
 

@@ -3,7 +3,7 @@
 import fs from 'node:fs/promises';
 import type { LoadHook, ResolveHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import { errorCode } from '../errors.ts';
+import { errorCode } from '../base/errors.ts';
 
 const OWN_PACKAGE = /^mr-engine(\/|$)/;
 const TYPESCRIPT = /^file:[^?#]*\.m?ts([?#]|$)/;

@@ -1,6 +1,6 @@
 // A TypeScript schedule as a stored run. Each of its actions starts a run of tasks.
 import path from 'node:path';
-import { MrError, UsageError } from '../errors.ts';
+import { MrError, UsageError } from '../base/errors.ts';
 import { BuildError, build, settingsOf } from './build.ts';
 import { type ActiveRun, currentLaunch } from './execution/active-run.ts';
 import { loadModule } from './load-module.ts';

@@ -1,7 +1,7 @@
 // When a TypeScript schedule is due.
 import { Cron } from 'croner';
 import { DateTime } from 'luxon';
-import { errorMessage } from '../errors.ts';
+import { errorMessage } from '../base/errors.ts';
 import { MINUTE_MS, type Period, Series, type Zone, fromWallClock, startOf } from './triggers/calendar.ts';
 
 /** The nominal times from `start` until `end`. `now` is when the schedule was first run. */

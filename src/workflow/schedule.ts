@@ -1,4 +1,4 @@
-import { UsageError, errorMessage } from '../errors.ts';
+import { UsageError, errorMessage } from '../base/errors.ts';
 import { suggest } from './nearest.ts';
 import { type Timetable, cronTimetable, parseInstant, periodic } from './schedule-times.ts';
 import type { Target } from './targets/target.ts';

@@ -1,7 +1,7 @@
 // Where a target came from and what was made from it, as the run store knows.
 import path from 'node:path';
-import { MrError } from '../errors.ts';
-import { keepPasswordsIn, redact } from '../secrets.ts';
+import { MrError } from '../base/errors.ts';
+import { keepPasswordsIn, redact } from '../base/secrets.ts';
 import type { Lineage, TargetRecord } from './store/lineage.ts';
 
 export interface TracedTarget extends Pick<TargetRecord, 'uri' | 'description' | 'columns' | 'writer' | 'doubt'> {

@@ -1,4 +1,4 @@
-export { MrError } from '../errors.ts';
+export { MrError } from '../base/errors.ts';
 export { BuildError, type BuildOptions, type BuildResult, build, dryRun } from './build.ts';
 export { type Schedule, type ScheduleSpec, type Tick, schedule } from './schedule.ts';
 export type { TaskResult } from './scheduler/summary.ts';
@@ -9,7 +9,7 @@ export type { Target, TargetOptions } from './targets/target.ts';
 export { type DateRange, addDays, addHours, datesBetween, hoursBetween, hoursOf } from './tasks/dates.ts';
 export { type Param, param } from './tasks/param.ts';
 export { type Outputs, type Task, type TaskContext, type TaskType, external, task, wrapper } from './tasks/task.ts';
-export { type Database, database } from './database/database.ts';
-export type { ExtractOptions } from './database/extract.ts';
-export { sql } from './database/sql.ts';
-export type { LoadOptions, SourceTable, TableOptions, TableTarget } from './database/table.ts';
+export { type Database, database } from '../database/database.ts';
+export type { ExtractOptions } from '../database/extract.ts';
+export { sql } from '../database/sql.ts';
+export type { LoadOptions, SourceTable, TableOptions, TableTarget } from '../database/table.ts';

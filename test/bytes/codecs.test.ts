@@ -2,7 +2,13 @@ import { execFileSync } from 'node:child_process';
 import crypto from 'node:crypto';
 import zlib from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { type CodecName, codecOfName, compress, decompress, sniffCompression } from '../../src/bytes/codecs.ts';
+import {
+  type CodecName,
+  codecOfName,
+  compress,
+  decompress,
+  sniffCompression,
+} from '../../src/formats/codecs/codecs.ts';
 
 async function* chunks(bytes: Buffer, size = 65536) {
   for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { CODEC_CLASSES } from '../../src/bytes/writables/codec-classes.ts';
-import { WRITABLES, shortName } from '../../src/bytes/writables/writables.ts';
+import { CODEC_CLASSES } from '../../src/formats/writables/codec-classes.ts';
+import { WRITABLES, shortName } from '../../src/formats/writables/writables.ts';
 import * as classes from '../../src/hadoop/options/classes.ts';
 import { REFUSALS } from '../../src/hadoop/options/refused.ts';
 import { PIPES_OPTIONS, STREAMING_OPTIONS } from '../../src/hadoop/options/request.ts';

@@ -2,7 +2,7 @@ import zlib from 'node:zlib';
 import fc from 'fast-check';
 import { csv, text } from 'mr-engine';
 import { describe, expect, test } from 'vitest';
-import { compress } from '../../src/bytes/codecs.ts';
+import { compress } from '../../src/formats/codecs/codecs.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { SEED, recordsOf } from './support.ts';
 

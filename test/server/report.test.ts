@@ -232,5 +232,5 @@ test('plain mr run loads nothing of the report, the store or the server', async 
   };
   expect(await loaded()).toEqual([]);
   expect(fs.readdirSync(box.home)).toEqual([]);
-  expect(await loaded('--report', 'r.html')).toContain('// src/job/report/reporter.ts');
+  expect(await loaded('--report', 'r.html')).toContain('// src/report/reporter.ts');
 });

@@ -1,5 +1,5 @@
 import os from 'node:os';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../base/errors.ts';
 import { hadoopUser } from '../fs/filesystem.ts';
 import { currentName } from './old-names.ts';
 

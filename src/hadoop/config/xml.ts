@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { XmlElement, parseXml } from '@rgrove/parse-xml';
-import { UsageError, errorMessage } from '../../errors.ts';
+import { UsageError, errorMessage } from '../../base/errors.ts';
 
 export interface XmlProperty {
   readonly name: string;

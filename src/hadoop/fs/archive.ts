@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import type { Entry, Options, ZipFile } from 'yauzl';
-import { MrError, errorMessage } from '../../errors.ts';
+import { MrError, errorMessage } from '../../base/errors.ts';
 import { isWithin, realPath } from './filesystem.ts';
 
 interface Link {

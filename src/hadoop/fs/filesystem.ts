@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { MrError, errorCode } from '../../errors.ts';
-import { mrHome } from '../../home.ts';
+import { MrError, errorCode } from '../../base/errors.ts';
+import { mrHome } from '../../base/home.ts';
 
 /** A Hadoop path and the local file that stands for it. */
 export interface Place {

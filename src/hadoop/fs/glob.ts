@@ -1,6 +1,6 @@
 // Hadoop's globs: * ? [a-c] [^a] [!a] {a,b} and \ as the escape. No wildcard crosses a slash; all match hidden names.
 import fs from 'node:fs';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { type FileSystem, type Place, childOf, childrenOf, splitUri, statOf } from './filesystem.ts';
 
 const MAX_ALTERNATIVES = 100_000;

@@ -3,13 +3,13 @@ import { BatchBuilder } from '../../bytes/batch-builder.ts';
 import { BATCH_CAPACITY, type Batch, KEY, KEY_LENGTH, VALUE, VALUE_LENGTH } from '../../bytes/batch.ts';
 import type { Heap } from '../../bytes/heap.ts';
 import { keySplitter } from '../../bytes/lines.ts';
-import { MrError } from '../../errors.ts';
-import { sequenceRecords } from '../../input-split/hadoop-formats.ts';
-import type { FileSplit } from '../../input-split/input-file.ts';
-import { LineReader, type ReaderScope } from '../../input-split/line-reader.ts';
+import { MrError } from '../../base/errors.ts';
+import { sequenceRecords } from '../../formats/hadoop-formats.ts';
+import type { FileSplit } from '../../formats/input-file.ts';
+import { LineReader, type ReaderScope } from '../../formats/line-reader.ts';
 import { addPair, valuesAsKeys } from '../operators/records.ts';
 import type { InputFormat } from '../options/settings.ts';
-import { type Cut, cutMarkedRecords, cutRecords } from '../../input-split/cut-records.ts';
+import { type Cut, cutMarkedRecords, cutRecords } from '../../formats/cut-records.ts';
 
 /** Each line is a key with an empty value. */
 interface Lines {

@@ -1,10 +1,10 @@
 // Hadoop's rules for which files a job reads and how they are cut, on which map numbers and part numbers depend.
 import path from 'node:path';
-import { readAt } from '../../bytes/files.ts';
-import { MrError } from '../../errors.ts';
-import { type FileSplit, type InputFile, probeFile } from '../../input-split/input-file.ts';
-import { rangesOfLines } from '../../input-split/line-ranges.ts';
-import { SYNC_INTERVAL, isSequenceFile } from '../../bytes/writables/sequence-file.ts';
+import { readAt } from '../../fs/files.ts';
+import { MrError } from '../../base/errors.ts';
+import { type FileSplit, type InputFile, probeFile } from '../../formats/input-file.ts';
+import { rangesOfLines } from '../../formats/line-ranges.ts';
+import { SYNC_INTERVAL, isSequenceFile } from '../../formats/writables/sequence-file.ts';
 import { type FileSystem, type Place, childrenOf, isLocal, statOf, uriOf } from '../fs/filesystem.ts';
 import { glob, isGlob } from '../fs/glob.ts';
 import type { InputFormat, InputSettings } from '../options/settings.ts';

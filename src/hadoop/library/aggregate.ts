@@ -1,6 +1,6 @@
 // `-reducer aggregate`. Keys and values are held as latin1 strings, one character to a byte, so no byte is altered.
-import { MrError } from '../../errors.ts';
-import { fitsLong, formatDouble, parseDouble, parseLong } from '../../bytes/writables/java-numbers.ts';
+import { MrError } from '../../base/errors.ts';
+import { fitsLong, formatDouble, parseDouble, parseLong } from '../../formats/writables/java-numbers.ts';
 
 export interface Accumulator {
   /** False for a value that is not a number where one is needed. */

@@ -1,4 +1,4 @@
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../base/errors.ts';
 
 /** FieldSelectionMapReduce's `keyFields:valueFields`. Fields count from 0. */
 export interface FieldSelection {

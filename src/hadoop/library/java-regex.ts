@@ -1,5 +1,5 @@
 // Java's regular expressions in JavaScript's dialect. What cannot be carried over exactly is refused.
-import { UsageError, errorMessage } from '../../errors.ts';
+import { UsageError, errorMessage } from '../../base/errors.ts';
 
 const SPACE = ' \\t-\\r';
 const PUNCTUATION = '!-\\/:-@\\[-`\\{-~';

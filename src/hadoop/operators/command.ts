@@ -1,14 +1,14 @@
 // A streaming command as an operator, with Hadoop's rules for what counts as its failure.
 import type { Batch } from '../../bytes/batch.ts';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { commandError } from '../../streaming/diagnose.ts';
 import { type Role, encodeAll, keepForRerun, startCommand } from '../../streaming/rerun.ts';
 import { type ProgramEnd, runProgram } from '../../streaming/run-program.ts';
-import type { Program } from '../../streaming/process.ts';
-import { Counters } from '../../task/counters.ts';
-import type { ByteOperator } from '../../task/operators.ts';
-import type { ByteSink } from '../../task/streams.ts';
-import type { Types } from '../../bytes/writables/writables.ts';
+import type { Program } from '../../process/process.ts';
+import { Counters } from '../../operator/counters.ts';
+import type { ByteOperator } from '../../operator/operators.ts';
+import type { ByteSink } from '../../operator/streams.ts';
+import type { Types } from '../../formats/writables/writables.ts';
 import type { CommandStage } from '../options/settings.ts';
 import type { JobPlan } from '../run/plan.ts';
 import { programOf, withShIfBare } from '../run/task-directory.ts';

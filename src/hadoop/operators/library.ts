@@ -1,10 +1,10 @@
 // mr's versions of Hadoop's library mappers and reducers.
 import { BatchBuilder } from '../../bytes/batch-builder.ts';
 import { type Batch, KEY, REPEAT, TAG, VALUE } from '../../bytes/batch.ts';
-import { MrError } from '../../errors.ts';
-import { type ByteOperator, copyBatches } from '../../task/operators.ts';
-import { fitsLong } from '../../bytes/writables/java-numbers.ts';
-import { TEXT, type Types, type Writable, longPayload } from '../../bytes/writables/writables.ts';
+import { MrError } from '../../base/errors.ts';
+import { type ByteOperator, copyBatches } from '../../operator/operators.ts';
+import { fitsLong } from '../../formats/writables/java-numbers.ts';
+import { TEXT, type Types, type Writable, longPayload } from '../../formats/writables/writables.ts';
 import { type Accumulator, accumulatorFor, badValue } from '../library/aggregate.ts';
 import { selectFields } from '../library/field-selection.ts';
 import type { LibraryStage } from '../options/settings.ts';

@@ -1,15 +1,15 @@
 // Part files in Hadoop's output formats.
 import { type Batch, KEY, REPEAT, VALUE } from '../../bytes/batch.ts';
-import { CODEC_EXTENSIONS } from '../../bytes/codecs.ts';
-import { appendBytes } from '../../bytes/files.ts';
+import { CODEC_EXTENSIONS } from '../../formats/codecs/codecs.ts';
+import { appendBytes } from '../../fs/files.ts';
 import { NO_SEPARATOR } from '../../bytes/lines.ts';
-import type { CustomOutput } from '../../job/description.ts';
-import { compressedAtClose } from '../../reduce/compressed-output.ts';
-import { LineFileWriter } from '../../reduce/text-output.ts';
-import type { TaskScope } from '../../task/scope.ts';
-import type { ByteSink } from '../../task/streams.ts';
-import { type Pair, type SequenceLayout, SequenceWriter } from '../../bytes/writables/sequence-file.ts';
-import { NULL, TEXT, type Types } from '../../bytes/writables/writables.ts';
+import type { CustomOutput } from '../../plan/description.ts';
+import { compressedAtClose } from '../../formats/compressed-output.ts';
+import { LineFileWriter } from '../../formats/text/text-output.ts';
+import type { TaskScope } from '../../operator/scope.ts';
+import type { ByteSink } from '../../operator/streams.ts';
+import { type Pair, type SequenceLayout, SequenceWriter } from '../../formats/writables/sequence-file.ts';
+import { NULL, TEXT, type Types } from '../../formats/writables/writables.ts';
 import type { OutputSettings } from '../options/settings.ts';
 import { NOWHERE } from './command.ts';
 import { chain, changingSink, rewrite } from './records.ts';

@@ -3,11 +3,11 @@ import { BATCH_CAPACITY, Batch, KEY, KEY_LENGTH, REPEAT, VALUE, VALUE_LENGTH } f
 import type { ByteWindow } from '../../bytes/byte-window.ts';
 import type { Heap } from '../../bytes/heap.ts';
 import { LineScanner, NO_SEPARATOR } from '../../bytes/lines.ts';
-import { MrError, errorMessage } from '../../errors.ts';
+import { MrError, errorMessage } from '../../base/errors.ts';
 import { type Protocol, type RecordDecoder, type RecordEncoder, lineProtocol } from '../../streaming/protocol.ts';
-import { readTypedBytes } from '../../bytes/writables/typed-bytes.ts';
-import { OutOfBytes, WireReader, WireWriter } from '../../bytes/writables/wire.ts';
-import { TEXT, type Types, type Writable } from '../../bytes/writables/writables.ts';
+import { readTypedBytes } from '../../formats/writables/typed-bytes.ts';
+import { OutOfBytes, WireReader, WireWriter } from '../../formats/writables/wire.ts';
+import { TEXT, type Types, type Writable } from '../../formats/writables/writables.ts';
 import type { CommandStage } from '../options/settings.ts';
 import { type Change, type Changes, dropValues, rewrite, textAt } from './records.ts';
 

@@ -2,8 +2,8 @@
 import { BatchBuilder } from '../../bytes/batch-builder.ts';
 import { type Batch, KEY, KEY_LENGTH, REPEAT, VALUE, VALUE_LENGTH } from '../../bytes/batch.ts';
 import type { Heap } from '../../bytes/heap.ts';
-import type { ByteOperator } from '../../task/operators.ts';
-import type { ByteSink } from '../../task/streams.ts';
+import type { ByteOperator } from '../../operator/operators.ts';
+import type { ByteSink } from '../../operator/streams.ts';
 
 /** Bytes, or a string with one character for each byte. */
 export type Datum = Uint8Array | string;

@@ -1,7 +1,7 @@
 // A job's comparator and partitioner, as changes to the records that enter and leave the shuffle.
 import { type Batch, KEY, KEY_LENGTH, TAG } from '../../bytes/batch.ts';
 import { keyFieldPlacer, keyOrderer, keyRestorer } from '../../shuffle/key-fields.ts';
-import { TEXT, type Writable } from '../../bytes/writables/writables.ts';
+import { TEXT, type Writable } from '../../formats/writables/writables.ts';
 import type { Order, Partitioner } from '../options/settings.ts';
 import { type Change, chain, rewrite } from './records.ts';
 

@@ -1,5 +1,5 @@
 // The Java classes that mr has its own versions of, by the part that they play.
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../base/errors.ts';
 
 const MAPRED = 'org.apache.hadoop.mapred.';
 const LIB = `${MAPRED}lib.`;

@@ -1,6 +1,6 @@
 // Hadoop's single-dash command lines, which no general parser reads. Options may come in any order.
 import path from 'node:path';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../base/errors.ts';
 import { Configuration } from '../config/configuration.ts';
 import { currentName } from '../config/old-names.ts';
 import { splitUri } from '../fs/filesystem.ts';

@@ -1,5 +1,5 @@
 // Properties that would change a job's result and that mr does not implement. All others are accepted and exported.
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../base/errors.ts';
 import type { Configuration } from '../config/configuration.ts';
 
 interface Refusal {

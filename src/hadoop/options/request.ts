@@ -1,6 +1,6 @@
 // From the words of `mr streaming` or `mr pipes` to what the job asks for. Every option first becomes a property, as it
 // does in Hadoop, so a job that is given as properties alone means the same.
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../base/errors.ts';
 import type { Configuration } from '../config/configuration.ts';
 import { INPUT_FORMATS, OUTPUT_FORMATS, PARTITIONERS, RECORD_READERS, type Role, classIn } from './classes.ts';
 import { type Arity, type CommandLine, genericConfiguration, parseAssignment } from './command-line.ts';

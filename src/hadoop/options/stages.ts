@@ -1,7 +1,7 @@
 // From properties to the mapper, combiner and reducer, and the types of the records between them.
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../base/errors.ts';
 import type { Configuration } from '../config/configuration.ts';
-import { BYTES, LONG, NULL, TEXT, TYPED_BYTES, WRITABLES, shortName } from '../../bytes/writables/writables.ts';
+import { BYTES, LONG, NULL, TEXT, TYPED_BYTES, WRITABLES, shortName } from '../../formats/writables/writables.ts';
 import { parseFieldSelection } from '../library/field-selection.ts';
 import { compileJavaRegex } from '../library/java-regex.ts';
 import { MAPPERS, REDUCERS } from './classes.ts';

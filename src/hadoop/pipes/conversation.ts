@@ -2,10 +2,10 @@
 import { BatchBuilder } from '../../bytes/batch-builder.ts';
 import { TAG } from '../../bytes/batch.ts';
 import type { RecordEncoder } from '../../streaming/protocol.ts';
-import type { TaskScope } from '../../task/scope.ts';
-import type { ByteSink } from '../../task/streams.ts';
-import { readWholeItems } from '../../bytes/writables/wire.ts';
-import type { Types } from '../../bytes/writables/writables.ts';
+import type { TaskScope } from '../../operator/scope.ts';
+import type { ByteSink } from '../../operator/streams.ts';
+import { readWholeItems } from '../../formats/writables/wire.ts';
+import type { Types } from '../../formats/writables/writables.ts';
 import { recordEncoder } from '../operators/protocols.ts';
 import { addPair } from '../operators/records.ts';
 import { UNPLACED } from '../operators/shuffle-order.ts';

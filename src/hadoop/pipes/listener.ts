@@ -2,7 +2,7 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import net from 'node:net';
 import { ByteReader } from '../../bytes/byte-reader.ts';
-import { WireWriter } from '../../bytes/writables/wire.ts';
+import { WireWriter } from '../../formats/writables/wire.ts';
 import { Down, sign } from './messages.ts';
 
 export interface Connection {

@@ -1,7 +1,7 @@
 // The Hadoop Pipes wire protocol. A message is a vint code and its fields, with no outer length.
 import { createHmac } from 'node:crypto';
-import { MrError } from '../../errors.ts';
-import { type WireReader, WireWriter } from '../../bytes/writables/wire.ts';
+import { MrError } from '../../base/errors.ts';
+import { type WireReader, WireWriter } from '../../formats/writables/wire.ts';
 
 /** To the program. */
 export const Down = {

@@ -1,12 +1,12 @@
 // A Hadoop job as the engine's job description.
 import { BatchBuilder } from '../../bytes/batch-builder.ts';
 import type { Heap } from '../../bytes/heap.ts';
-import type { FileSplit } from '../../input-split/input-file.ts';
-import type { ByteKeyOrder, ByteOperation, CustomSource, JobDescription } from '../../job/description.ts';
+import type { FileSplit } from '../../formats/input-file.ts';
+import type { ByteKeyOrder, ByteOperation, CustomSource, JobDescription } from '../../plan/description.ts';
 import { KEYS_PLACED } from '../../shuffle/layout.ts';
 import type { Role } from '../../streaming/rerun.ts';
-import type { ByteOperator } from '../../task/operators.ts';
-import { type Types, typesNamed, writableNamed } from '../../bytes/writables/writables.ts';
+import type { ByteOperator } from '../../operator/operators.ts';
+import { type Types, typesNamed, writableNamed } from '../../formats/writables/writables.ts';
 import { readSplit } from '../input/read-split.ts';
 import { commandOperator, droppingIfIdle } from '../operators/command.ts';
 import { libraryOperator } from '../operators/library.ts';

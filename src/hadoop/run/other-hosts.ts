@@ -1,6 +1,6 @@
 // What changes when a job's tasks run on other hosts.
 import path from 'node:path';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../base/errors.ts';
 import { splitUri } from '../fs/filesystem.ts';
 import type { JobSettings, Stage } from '../options/settings.ts';
 import type { JobPlan } from './plan.ts';

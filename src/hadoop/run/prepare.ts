@@ -1,9 +1,9 @@
 // Checks a request against the files that it names, and makes the plan that workers run.
 import { Heap } from '../../bytes/heap.ts';
-import { UsageError } from '../../errors.ts';
-import type { FileSplit } from '../../input-split/input-file.ts';
-import { readSequenceFile, readSequenceHeader } from '../../bytes/writables/sequence-file.ts';
-import { LONG, TEXT, shortName } from '../../bytes/writables/writables.ts';
+import { UsageError } from '../../base/errors.ts';
+import type { FileSplit } from '../../formats/input-file.ts';
+import { readSequenceFile, readSequenceHeader } from '../../formats/writables/sequence-file.ts';
+import { LONG, TEXT, shortName } from '../../formats/writables/writables.ts';
 import { DEFAULT_ORIGIN, type FileSystem, splitUri, statOf, uriOf } from '../fs/filesystem.ts';
 import { MAPPERS, REDUCERS, classIn, looksLikeClass } from '../options/classes.ts';
 import type { JobRequest } from '../options/request.ts';

@@ -1,8 +1,8 @@
 // What a task finds in its directory: shipped files and archives, and the scripts that the caller forgot to ship.
 import fs from 'node:fs';
 import path from 'node:path';
-import { readAt } from '../../bytes/files.ts';
-import { UsageError } from '../../errors.ts';
+import { readAt } from '../../fs/files.ts';
+import { UsageError } from '../../base/errors.ts';
 import { type FileSystem, statOf } from '../fs/filesystem.ts';
 
 const INTERPRETER = /^(python|pypy|perl|ruby|node|php|lua|tclsh|julia|Rscript|(ba|da|z|k)?sh)[\d.]*$/;

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { readAt } from '../../bytes/files.ts';
-import type { Program } from '../../streaming/process.ts';
+import { readAt } from '../../fs/files.ts';
+import type { Program } from '../../process/process.ts';
 import type { CommandStart } from '../../streaming/rerun.ts';
 import { taskEnvironment, taskProperties } from '../../streaming/task-environment.ts';
-import type { TaskIdentity } from '../../task/scope.ts';
+import type { TaskIdentity } from '../../operator/scope.ts';
 import { Configuration } from '../config/configuration.ts';
 import type { Surroundings } from './plan.ts';
 

@@ -2,9 +2,9 @@
 import fs from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { ByteReader } from '../../bytes/byte-reader.ts';
-import { SNIFF_BYTES, codecOfName, decompress, sniffCompression } from '../../bytes/codecs.ts';
-import { errorCode, errorMessage } from '../../errors.ts';
-import { isSequenceFile, readSequenceFile, readSequenceHeader } from '../../bytes/writables/sequence-file.ts';
+import { SNIFF_BYTES, codecOfName, decompress, sniffCompression } from '../../formats/codecs/codecs.ts';
+import { errorCode, errorMessage } from '../../base/errors.ts';
+import { isSequenceFile, readSequenceFile, readSequenceHeader } from '../../formats/writables/sequence-file.ts';
 import { IS_DIRECTORY, type Item, NOT_FOUND, type Session, type ShellCommand, itemAt, pathError } from './session.ts';
 
 const KILOBYTE = 1024;

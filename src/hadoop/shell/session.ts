@@ -1,7 +1,7 @@
 // What the commands of `hadoop fs` share. Messages are Hadoop's, to the letter, because launchers parse them.
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { MrError, errorCode } from '../../errors.ts';
+import { MrError, errorCode } from '../../base/errors.ts';
 import { type FileSystem, type Place, childrenOf, isLocal, splitUri, statOf } from '../fs/filesystem.ts';
 import { glob } from '../fs/glob.ts';
 

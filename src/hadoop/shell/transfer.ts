@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { type FileSystem, type Place, childOf, isLocal, isWithin, realPath, statOf, uriOf } from '../fs/filesystem.ts';
 import { isGlob } from '../fs/glob.ts';
 import {

@@ -1,5 +1,5 @@
-import { MrError } from '../../errors.ts';
-import type { JobReport } from '../../job/report/figures.ts';
+import { MrError } from '../../base/errors.ts';
+import type { JobReport } from '../../report/figures.ts';
 import type { Attempt } from '../../workflow/execution/execute-node.ts';
 import type { Accesses } from '../../workflow/store/lineage.ts';
 import type { Application } from '../application.ts';

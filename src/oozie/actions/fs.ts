@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { errorMessage } from '../../errors.ts';
+import { errorMessage } from '../../base/errors.ts';
 import { type Place, childrenOf, isWithin, splitUri, statOf } from '../../hadoop/fs/filesystem.ts';
 import { glob } from '../../hadoop/fs/glob.ts';
 import type { Application } from '../application.ts';

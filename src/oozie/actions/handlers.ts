@@ -1,6 +1,6 @@
 // Action types that the user's own module runs.
 import path from 'node:path';
-import { MrError, errorCode, errorMessage } from '../../errors.ts';
+import { MrError, errorCode, errorMessage } from '../../base/errors.ts';
 import { loadModule } from '../../workflow/load-module.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
 import type { Submission } from '../job.ts';

@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { type Place, isLocal, isWithin, realPath, splitUri } from '../../hadoop/fs/filesystem.ts';
 import { glob } from '../../hadoop/fs/glob.ts';
-import { mrHome } from '../../home.ts';
+import { mrHome } from '../../base/home.ts';
 import type { Application } from '../application.ts';
 
 const ANY_HOME = /^\/(?:root|(?:home|Users)(?:\/[^/]+)?)$/;

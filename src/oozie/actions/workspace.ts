@@ -5,7 +5,7 @@ import path from 'node:path';
 import { unpackArchive } from '../../hadoop/fs/archive.ts';
 import { type Place, childrenOf, statOf } from '../../hadoop/fs/filesystem.ts';
 import { writeShims } from '../../hadoop/shims.ts';
-import { isAbandoned, isOwnDirectory, ownedName } from '../../job/storage/owner.ts';
+import { isAbandoned, isOwnDirectory, ownedName } from '../../base/owner.ts';
 import { parseProperties } from '../properties.ts';
 import { type Properties, configurationXml } from '../xml/configuration.ts';
 import { type ActionContext, ActionError, type ActionOutput, LAUNCH_FAILED, textsOf } from './action.ts';

@@ -1,4 +1,4 @@
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../base/errors.ts';
 import type { ActiveRun } from '../../workflow/execution/active-run.ts';
 import { sleep } from '../../workflow/execution/time.ts';
 import type { NodeRecord, RunRecord } from '../../workflow/store/records.ts';

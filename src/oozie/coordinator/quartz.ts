@@ -1,5 +1,5 @@
 // Quartz's cron without the seconds. Cron libraries lack its `L-3` and its ranges that wrap, and number days otherwise.
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, type Zone, daysInMonth } from '../../workflow/triggers/calendar.ts';
 
 interface Field {

@@ -1,4 +1,4 @@
-import { MrError, UsageError } from '../../errors.ts';
+import { MrError, UsageError } from '../../base/errors.ts';
 import type { NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import { DAY_MS } from '../../workflow/triggers/calendar.ts';
 import { UNFINISHED, ranToEnd, reopen, sumUp, toAction } from '../../workflow/triggers/ledger.ts';

@@ -1,4 +1,4 @@
-import { fitsLong, formatDouble } from '../../bytes/writables/java-numbers.ts';
+import { fitsLong, formatDouble } from '../../formats/writables/java-numbers.ts';
 
 /** A value of the expression language. A bigint is Java's `long`, and a number its `double`. */
 export type Value = null | boolean | bigint | number | string | ReadonlyMap<string, Value>;

@@ -1,5 +1,5 @@
 // Runs one action node: its attempts, its retries and the result that it leaves.
-import { errorMessage } from '../../errors.ts';
+import { errorMessage } from '../../base/errors.ts';
 import type { ActiveRun } from '../../workflow/execution/active-run.ts';
 import { type Attempt, type ExecutionPolicy, executeNode } from '../../workflow/execution/execute-node.ts';
 import { storeReport } from '../../workflow/execution/job-report.ts';
@@ -18,7 +18,7 @@ import { childSubmission } from '../application.ts';
 import type { Scope } from '../el/evaluate.ts';
 import { ElError } from '../el/values.ts';
 import { DefinitionError } from '../findings.ts';
-import { maskCommand, maskFlags } from '../../secrets.ts';
+import { maskCommand, maskFlags } from '../../base/secrets.ts';
 import { type Job, type Submission, shownProperties } from '../job.ts';
 import { type Element, child } from '../xml/document.ts';
 import { blaming, evaluated, valueOf } from '../xml/expressions.ts';

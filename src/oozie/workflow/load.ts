@@ -1,5 +1,5 @@
 // Reads a workflow application and finds all that is wrong with it.
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { MAPPERS, REDUCERS, looksLikeClass } from '../../hadoop/options/classes.ts';
 import { textOf } from '../actions/action.ts';
 import { ACTION_TYPES } from '../actions/shapes.ts';

@@ -1,5 +1,5 @@
 // A workflow's graph and progress in the run store.
-import { MrError, UsageError } from '../../errors.ts';
+import { MrError, UsageError } from '../../base/errors.ts';
 import type { Nodes } from '../../workflow/store/nodes.ts';
 import type { NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import type { RunStore } from '../../workflow/store/store.ts';

@@ -1,5 +1,5 @@
 // Expressions where they are written. Text is evaluated after parsing, so a value can never become markup.
-import { MrError, errorCode, errorMessage } from '../../errors.ts';
+import { MrError, errorCode, errorMessage } from '../../base/errors.ts';
 import { type Scope, UndefinedVariable, type Vocabulary, findProblems, render } from '../el/evaluate.ts';
 import { ElError } from '../el/values.ts';
 import { DefinitionError, type Finding, type Findings, type Place } from '../findings.ts';

@@ -1,6 +1,6 @@
 // Reading a request's parameters. A bad one is a UsageError, which the API answers with 400.
 import type { Context } from 'hono';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../base/errors.ts';
 
 const MAX_TEXT_LENGTH = 1000;
 

@@ -1,6 +1,6 @@
 import { type Context, Hono } from 'hono';
-import { MrError, UsageError } from '../../errors.ts';
-import { type JobReport, REPORT_VERSION } from '../../job/report/figures.ts';
+import { MrError, UsageError } from '../../base/errors.ts';
+import { type JobReport, REPORT_VERSION } from '../../report/figures.ts';
 import type { NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import type { RunStore } from '../../workflow/store/store.ts';
 import { perform } from '../run-actions.ts';

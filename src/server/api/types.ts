@@ -1,7 +1,7 @@
 // The bodies of the JSON API, which docs/server.md describes.
 import type { AttemptRecord, LogLine, NodeRecord, NodeState, RunRecord } from '../../workflow/store/records.ts';
 
-export type { JobReport } from '../../job/report/figures.ts';
+export type { JobReport } from '../../report/figures.ts';
 export type { LogLine, NodeState, RunKind, RunState } from '../../workflow/store/records.ts';
 
 export type StateCounts = Partial<Record<NodeState, number>>;

@@ -1,5 +1,5 @@
 // Stored records as the API shows them. What a run keeps in order to resume may hold passwords, and stays inside.
-import { redact } from '../../secrets.ts';
+import { redact } from '../../base/secrets.ts';
 import type { LogQuery } from '../../workflow/store/logs.ts';
 import type { NodeRecord, NodeState, RunRecord } from '../../workflow/store/records.ts';
 import type { RunStore } from '../../workflow/store/store.ts';

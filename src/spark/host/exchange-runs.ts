@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
-import { readAt } from '../../bytes/files.ts';
-import type { ReduceTask, Task, TaskFailure, TaskResult } from '../../job/tasks/protocol.ts';
+import { readAt } from '../../fs/files.ts';
+import type { ReduceTask, Task, TaskFailure, TaskResult } from '../../runtime/tasks/protocol.ts';
 import { type RunFile, partitionSlice } from '../../shuffle/run-file.ts';
 import { readIndex } from '../../shuffle/run-reader.ts';
 import type { HostOutcome } from '../protocol.ts';

@@ -2,9 +2,9 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { removeTree } from '../../bytes/files.ts';
-import { mayHeal, toFailure } from '../../job/tasks/failure.ts';
-import type { Task, TaskFailure } from '../../job/tasks/protocol.ts';
+import { removeTree } from '../../fs/files.ts';
+import { mayHeal, toFailure } from '../../runtime/tasks/failure.ts';
+import type { Task, TaskFailure } from '../../runtime/tasks/protocol.ts';
 import { ATTEMPT_FILES, type HostOutcome, type Manifest, PLATFORM, type TaskRequest } from '../protocol.ts';
 import { SharedFiles } from '../shared-files.ts';
 import { handOver, withHeldName, withIncomingRuns } from './exchange-runs.ts';

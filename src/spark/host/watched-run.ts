@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
-import { readAt } from '../../bytes/files.ts';
-import { blameOwnFiles } from '../../job/running/local-runner.ts';
-import { ThreadPool } from '../../job/running/thread-pool.ts';
-import { WatchedAttempt } from '../../job/running/watched-attempt.ts';
-import type { Attempt, AttemptOutcome } from '../../job/tasks/protocol.ts';
-import type { TaskNote } from '../../task/scope.ts';
+import { readAt } from '../../fs/files.ts';
+import { blameOwnFiles } from '../../runtime/local-runner.ts';
+import { ThreadPool } from '../../runtime/thread-pool.ts';
+import { WatchedAttempt } from '../../runtime/watched-attempt.ts';
+import type { Attempt, AttemptOutcome } from '../../runtime/tasks/protocol.ts';
+import type { TaskNote } from '../../operator/scope.ts';
 import type { SharedFiles } from '../shared-files.ts';
 
 const TICK_MS = 250;

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { errorCode } from '../../errors.ts';
+import { errorCode } from '../../base/errors.ts';
 
 /** A directory that holds copies of files at their own absolute paths, so that they find each other as before. */
 export class Mirror {

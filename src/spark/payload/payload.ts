@@ -3,12 +3,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { create } from 'tar';
-import { UsageError } from '../../errors.ts';
-import type { JobCode } from '../../job/code/program.ts';
-import { planSteps } from '../../job/plan.ts';
-import type { RunnerJob } from '../../job/running/runner.ts';
-import { NamedFiles } from '../../job/storage/named-files.ts';
-import { uniqueName } from '../../job/storage/owner.ts';
+import { UsageError } from '../../base/errors.ts';
+import type { JobCode } from '../../runtime/code/program.ts';
+import { planSteps } from '../../plan/plan.ts';
+import type { RunnerJob } from '../../runtime/runner.ts';
+import { NamedFiles } from '../../runtime/storage/named-files.ts';
+import { uniqueName } from '../../base/owner.ts';
 import { type Manifest, PLATFORM, type SentFile } from '../protocol.ts';
 import { Mirror } from './mirror.ts';
 import { PackageCopier } from './packages.ts';
@@ -50,7 +50,7 @@ function filesOfCommands({ loaded, setup: { settings } }: RunnerJob): string[] {
 
 /** Bundles a job module again, to lie beside where the module would and name its packages by relative paths. */
 async function addModule(module: string, mirror: Mirror, packages: PackageCopier): Promise<JobCode> {
-  const { bundleJob } = await import('../../job/code/bundle.ts');
+  const { bundleJob } = await import('../../runtime/code/bundle.ts');
   const dir = path.dirname(fs.realpathSync(module));
   const imported = new Set<string>();
   const bundle = await bundleJob(module, (file, isRequired) => {

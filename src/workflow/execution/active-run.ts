@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import type { Documents } from '../store/documents.ts';
 import type { Logs } from '../store/logs.ts';
 import type { Nodes } from '../store/nodes.ts';

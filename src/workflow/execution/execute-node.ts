@@ -1,6 +1,6 @@
 // The one way in which a node is run, retried, timed out and logged, whatever chose it.
-import { MrError, errorMessage } from '../../errors.ts';
-import { redact } from '../../secrets.ts';
+import { MrError, errorMessage } from '../../base/errors.ts';
+import { redact } from '../../base/secrets.ts';
 import type { AttemptState, Counters } from '../store/records.ts';
 import { type ActiveRun, type StopReason, stopReason } from './active-run.ts';
 import type { LogWriter } from './log-writer.ts';

@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import type { JobReport } from '../../job/report/figures.ts';
-import { redactedJson } from '../../secrets.ts';
+import type { JobReport } from '../../report/figures.ts';
+import { redactedJson } from '../../base/secrets.ts';
 import type { ActiveRun } from './active-run.ts';
 
 const POLL_MS = 500;

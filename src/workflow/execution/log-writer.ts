@@ -1,4 +1,4 @@
-import { redact } from '../../secrets.ts';
+import { redact } from '../../base/secrets.ts';
 import type { Logs } from '../store/logs.ts';
 import type { LogLine, LogStream } from '../store/records.ts';
 

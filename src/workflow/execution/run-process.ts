@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import type { Readable } from 'node:stream';
-import { MrError, errorCode, errorMessage } from '../../errors.ts';
+import { MrError, errorCode, errorMessage } from '../../base/errors.ts';
 import type { Attempt } from './execute-node.ts';
 
 /** Between SIGTERM and SIGKILL. Shorter than the time that `executeNode` gives aborted work. */

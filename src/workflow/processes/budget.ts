@@ -1,5 +1,5 @@
 import os from 'node:os';
-import { machineMemory } from '../../job/options.ts';
+import { machineMemory } from '../../runtime/options.ts';
 
 /** Jobs that ask within this time of each other divide the cores, where the first would take them all. */
 const GATHER_MS = 20;

@@ -1,10 +1,10 @@
 // Runs one job for a task. Threads cannot contain running out of memory, but a process can.
 import fs from 'node:fs';
 import v8 from 'node:v8';
-import { MrError, errorCode } from '../../errors.ts';
-import { loadDescription } from '../../job/code/program.ts';
-import type { JobEvent, JobResult } from '../../job/events.ts';
-import { writeReport } from '../../job/report/report-file.ts';
+import { MrError, errorCode } from '../../base/errors.ts';
+import { loadDescription } from '../../runtime/code/program.ts';
+import type { JobEvent, JobResult } from '../../report/events.ts';
+import { writeReport } from '../../report/report-file.ts';
 import { runProgram } from '../../job/run.ts';
 import type { JobOptions, JobReply, JobRequest } from './job-protocol.ts';
 

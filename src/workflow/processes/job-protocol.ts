@@ -1,8 +1,8 @@
 // A job task's process reads a request from the file named by its first argument, and leaves its reply there.
 // It keeps the job's report in the second.
-import type { JobCode } from '../../job/code/program.ts';
-import type { JobResult } from '../../job/events.ts';
-import type { RunOptions } from '../../job/options.ts';
+import type { JobCode } from '../../runtime/code/program.ts';
+import type { JobResult } from '../../report/events.ts';
+import type { RunOptions } from '../../runtime/options.ts';
 
 /** Run options that can cross to another process. */
 export type JobOptions = Omit<RunOptions, 'signal' | 'onEvent'>;

@@ -1,4 +1,4 @@
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import type { Attempt } from '../execution/execute-node.ts';
 import { type ProcessResult, runProcess } from '../execution/run-process.ts';
 import { PathTarget } from '../targets/path-target.ts';

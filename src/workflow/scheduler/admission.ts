@@ -1,4 +1,4 @@
-import { Heap } from './heap.ts';
+import { PriorityQueue } from './priority-queue.ts';
 
 export type Needs = readonly (readonly [resource: string, amount: number])[];
 
@@ -27,8 +27,8 @@ function before({ claim: a }: Request, { claim: b }: Request): boolean {
 export class Admission {
   readonly #totals: ReadonlyMap<string, number>;
   readonly #used = new Map<string, number>();
-  readonly #ready = new Heap(before);
-  readonly #parked = new Map<string, Heap<Request>>();
+  readonly #ready = new PriorityQueue(before);
+  readonly #parked = new Map<string, PriorityQueue<Request>>();
   #freeWorkers: number;
   #dispatchPending = false;
 
@@ -84,7 +84,7 @@ export class Admission {
       for (const [resource, amount] of claim.needs) this.#used.set(resource, (this.#used.get(resource) ?? 0) + amount);
       request.grant();
     } else {
-      if (!this.#parked.has(lacking)) this.#parked.set(lacking, new Heap(before));
+      if (!this.#parked.has(lacking)) this.#parked.set(lacking, new PriorityQueue(before));
       request.parkedOn = lacking;
       this.#parked.get(lacking)!.push(request);
     }

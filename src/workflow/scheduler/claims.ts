@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { shortUri } from '../targets/path-target.ts';
 import type { TaskNode } from './node.ts';
 

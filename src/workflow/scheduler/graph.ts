@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { explain } from '../execution/execute-node.ts';
-import { redact } from '../../secrets.ts';
+import { redact } from '../../base/secrets.ts';
 import { TARGETS } from '../targets/target.ts';
 import { label, masked, significant } from '../tasks/identity.ts';
 import type { Settings } from '../tasks/settings.ts';

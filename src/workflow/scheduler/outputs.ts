@@ -1,4 +1,4 @@
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import type { ActiveRun } from '../execution/active-run.ts';
 import { PathTarget, shortUri } from '../targets/path-target.ts';
 import type { Target } from '../targets/target.ts';

@@ -1,5 +1,5 @@
 // Decides what a run has to do: which tasks are complete, forced, or out of date because of a forced one.
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../base/errors.ts';
 import { suggest } from '../nearest.ts';
 import type { Lineage, Writer } from '../store/lineage.ts';
 import { significant } from '../tasks/identity.ts';

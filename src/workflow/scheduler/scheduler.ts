@@ -1,9 +1,9 @@
 import { AsyncResource } from 'node:async_hooks';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import type { ActiveRun } from '../execution/active-run.ts';
 import { explain } from '../execution/execute-node.ts';
 import type { JobSettings } from '../processes/job.ts';
-import { redact } from '../../secrets.ts';
+import { redact } from '../../base/secrets.ts';
 import { shownParams } from '../tasks/identity.ts';
 import { flatten } from '../tasks/shapes.ts';
 import { type Admission, Lease } from './admission.ts';

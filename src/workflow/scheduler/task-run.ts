@@ -1,6 +1,6 @@
 import { format } from 'node:util';
-import { MrError, errorCode } from '../../errors.ts';
-import type { JobResult } from '../../job/events.ts';
+import { MrError, errorCode } from '../../base/errors.ts';
+import type { JobResult } from '../../report/events.ts';
 import type { ActiveRun } from '../execution/active-run.ts';
 import { type Attempt, type ExecutionPolicy, addCounters, executeNode } from '../execution/execute-node.ts';
 import { storeReport } from '../execution/job-report.ts';

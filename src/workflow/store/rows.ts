@@ -1,5 +1,5 @@
 // Records to rows and back. Column names come from this package's code, never from users.
-import { redact, redactedJson } from '../../secrets.ts';
+import { redact, redactedJson } from '../../base/secrets.ts';
 import type { SqlValue, Sqlite } from './sqlite.ts';
 
 const JSON_COLUMNS = new Set(['params', 'launch', 'counters', 'data', 'columns', 'writer', 'doubt']);

@@ -1,5 +1,5 @@
-import { MrError } from '../../errors.ts';
-import { maskFlags } from '../../secrets.ts';
+import { MrError } from '../../base/errors.ts';
+import { maskFlags } from '../../base/secrets.ts';
 import type { Owners } from './owners.ts';
 import type { ControlRequest, Launch, RunKind, RunRecord, RunState } from './records.ts';
 import { decode, insert, select, update } from './rows.ts';

@@ -1,5 +1,5 @@
 import Libsql from 'libsql';
-import { errorCode } from '../../errors.ts';
+import { errorCode } from '../../base/errors.ts';
 
 /** libsql aborts the process on a boolean, so only these are ever bound. */
 export type SqlValue = string | number | null;

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { MrError, errorMessage } from '../../errors.ts';
-import { mrHome } from '../../home.ts';
+import { MrError, errorMessage } from '../../base/errors.ts';
+import { mrHome } from '../../base/home.ts';
 import { Documents } from './documents.ts';
 import { Increments } from './increments.ts';
 import { Lineage } from './lineage.ts';

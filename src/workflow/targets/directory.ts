@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { PathTarget, flushToDisk, stampOf, statOrNothing } from './path-target.ts';
 import type { TargetOptions } from './target.ts';
 

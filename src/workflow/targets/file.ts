@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { inspect } from 'node:util';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { PathTarget, flushToDisk, stampOf, statOrNothing } from './path-target.ts';
 import type { TargetOptions } from './target.ts';
 

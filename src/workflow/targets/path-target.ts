@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { MrError, errorCode } from '../../errors.ts';
+import { MrError, errorCode } from '../../base/errors.ts';
 import { currentTask } from '../tasks/current.ts';
 import type { Target, TargetOptions } from './target.ts';
 

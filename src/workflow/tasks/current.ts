@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { format } from 'node:util';
 import type { LogWriter } from '../execution/log-writer.ts';
-import { redact } from '../../secrets.ts';
+import { redact } from '../../base/secrets.ts';
 import type { RunStore } from '../store/store.ts';
 
 /** The attempt on whose behalf code is running, for targets and the console, which are not handed a context. */

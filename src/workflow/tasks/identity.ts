@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { MASK, isPasswordName, maskUrls, redact } from '../../secrets.ts';
+import { MASK, isPasswordName, maskUrls, redact } from '../../base/secrets.ts';
 import { serialise } from './param.ts';
 import type { Definition, Values } from './task.ts';
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { parse as parseToml } from 'smol-toml';
-import { UsageError, errorCode, errorMessage } from '../../errors.ts';
+import { UsageError, errorCode, errorMessage } from '../../base/errors.ts';
 import { didYouMean } from '../nearest.ts';
 import { type Definition, type Task, type Values, parseParam } from './task.ts';
 

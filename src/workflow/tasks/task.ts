@@ -1,6 +1,6 @@
-import { UsageError, errorMessage } from '../../errors.ts';
+import { UsageError, errorMessage } from '../../base/errors.ts';
 import { suggest } from '../nearest.ts';
-import { isPasswordName, keepPasswordsIn, keepSecret, keepSecretParam, redact } from '../../secrets.ts';
+import { isPasswordName, keepPasswordsIn, keepSecret, keepSecretParam, redact } from '../../base/secrets.ts';
 import type { Target } from '../targets/target.ts';
 import type { TaskTools } from './tools.ts';
 import { type Duration, durationMs } from './duration.ts';

@@ -1,4 +1,4 @@
-import type { JobResult } from '../../job/events.ts';
+import type { JobResult } from '../../report/events.ts';
 import type { AnyJob } from '../../job/job-types.ts';
 import type { JobOptions } from '../processes/job-protocol.ts';
 import type { Target } from '../targets/target.ts';

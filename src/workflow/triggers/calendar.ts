@@ -1,6 +1,6 @@
 // Times are milliseconds since the epoch throughout.
 import { FixedOffsetZone, IANAZone } from 'luxon';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;

@@ -1,6 +1,6 @@
 // Suspending and killing stored runs, from any process.
 import { setTimeout as delay } from 'node:timers/promises';
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import type { ControlRequest, RunRecord } from '../store/records.ts';
 import type { RunStore } from '../store/store.ts';
 import { endingOf } from './runs.ts';

@@ -1,4 +1,4 @@
-import { MrError } from '../../errors.ts';
+import { MrError } from '../../base/errors.ts';
 import type { Series } from './calendar.ts';
 
 export interface Instance {

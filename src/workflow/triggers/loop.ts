@@ -1,7 +1,7 @@
 // Creates a trigger's actions as their times come, waits for their data and starts them. Every step is stored before
 // it has an effect, so a loop that takes over after a crash neither misses a time nor repeats one.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { errorMessage } from '../../errors.ts';
+import { errorMessage } from '../../base/errors.ts';
 import type { ActiveRun } from '../execution/active-run.ts';
 import { sleep } from '../execution/time.ts';
 import type { NodeChanges } from '../store/nodes.ts';

@@ -1,5 +1,5 @@
 // What workflows, coordinators, bundles and schedules share as stored runs that start other runs.
-import { errorMessage } from '../../errors.ts';
+import { errorMessage } from '../../base/errors.ts';
 import { ActiveRun, stopReason } from '../execution/active-run.ts';
 import type { NewLogLine } from '../execution/log-writer.ts';
 import { sleep } from '../execution/time.ts';

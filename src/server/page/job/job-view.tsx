@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Advice, JobReport } from '../../../job/report/figures.ts';
+import type { Advice, JobReport } from '../../../report/figures.ts';
 import { bytes, counted, duration, number } from '../format.ts';
 import { Facts, Section } from '../parts.tsx';
 import { Phases } from './phases.tsx';

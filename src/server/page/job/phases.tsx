@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { JobReport, PhaseFigures } from '../../../job/report/figures.ts';
+import type { JobReport, PhaseFigures } from '../../../report/figures.ts';
 import { bytes, duration, number, percent } from '../format.ts';
 import { Section } from '../parts.tsx';
 

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { ShuffleFigures } from '../../../job/report/figures.ts';
+import type { ShuffleFigures } from '../../../report/figures.ts';
 import { bytes, counted, number } from '../format.ts';
 import { Section } from '../parts.tsx';
 

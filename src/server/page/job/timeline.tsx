@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { AttemptFigures, JobReport } from '../../../job/report/figures.ts';
+import type { AttemptFigures, JobReport } from '../../../report/figures.ts';
 import { bytes, counted, duration } from '../format.ts';
 import { Section } from '../parts.tsx';
 

@@ -1,0 +1,76 @@
+// Directories are named after the process that uses them, so that a later run can tell which were left behind.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { crc32 } from 'node:zlib';
+import { errorCode } from './errors.ts';
+
+/** In a name: machine, process id, the process's start, and something random. */
+const OWNER = /-([0-9a-f]{8})-(\d+)-(\d+)-[0-9a-z]+$/;
+
+function readProc(read: () => string): string | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Tells a process from a later one with the same id. 0 where there is no /proc; undefined for a zombie. */
+function startOf(pid: number): string | undefined {
+  const stat = readProc(() => fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  if (stat === undefined) return '0';
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return fields[0] === 'Z' ? undefined : fields[19];
+}
+
+/** Process ids mean something only on one host, and there in one container. */
+function machineId(): string {
+  const namespace = readProc(() => fs.readlinkSync('/proc/self/ns/pid')) ?? '';
+  return crc32(os.hostname() + namespace)
+    .toString(16)
+    .padStart(8, '0');
+}
+
+export function uniqueName(prefix: string): string {
+  return `${prefix}-${Math.random().toString(36).slice(2, 12).padEnd(10, '0')}`;
+}
+
+export function ownedName(prefix: string): string {
+  return uniqueName(`${prefix}-${machineId()}-${process.pid}-${startOf(process.pid)}`);
+}
+
+/** Whether the name was made on another host or in another container, so that nothing is known of its process. */
+export function isForeign(name: string): boolean {
+  return OWNER.exec(name)?.[1] !== machineId();
+}
+
+/** True only if the process that made the name has certainly ended. */
+export function isAbandoned(name: string): boolean {
+  if (isForeign(name)) return false;
+  const [, , pid, start] = OWNER.exec(name)!;
+  try {
+    process.kill(Number(pid), 0);
+  } catch (error) {
+    if (errorCode(error) === 'ESRCH') return true;
+  }
+  const now = startOf(Number(pid));
+  return now !== '0' && now !== start;
+}
+
+/** Whether a path is a directory of this user's, and not a link to one. */
+export function isOwnDirectory(dir: string): boolean {
+  const stats = fs.lstatSync(dir, { throwIfNoEntry: false });
+  return stats !== undefined && stats.isDirectory() && stats.uid === process.getuid!();
+}
+
+/** Takes a directory by leaving a mark in it. Of two that try at once, at most one succeeds. */
+export function claim(dir: string): { readonly mark: string } | { readonly heldBy: string } {
+  const mark = path.join(dir, ownedName('owner'));
+  fs.writeFileSync(mark, '');
+  const marks = fs.readdirSync(dir).filter((name) => name.startsWith('owner-'));
+  const others = marks.map((name) => path.join(dir, name)).filter((other) => other !== mark);
+  const heldBy = others.find((other) => !isAbandoned(other));
+  for (const unused of heldBy === undefined ? others : [mark]) fs.rmSync(unused, { force: true });
+  return heldBy === undefined ? { mark } : { heldBy };
+}

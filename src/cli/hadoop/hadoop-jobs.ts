@@ -1,0 +1,98 @@
+// `mr streaming` and `mr pipes`. Their exit statuses and the counters that they print are Hadoop's.
+import { errorCode } from '../../base/errors.ts';
+import { FileSystem, chosenFsRoot } from '../../hadoop/fs/filesystem.ts';
+import { type Arity, CommandLine } from '../../hadoop/options/command-line.ts';
+import {
+  type JobRequest,
+  PIPES_OPTIONS,
+  STREAMING_OPTIONS,
+  pipesRequest,
+  streamingRequest,
+} from '../../hadoop/options/request.ts';
+import { type SubmitOptions, submitJob } from '../../hadoop/run/submit.ts';
+import type { JobEvent, JobResult } from '../../report/events.ts';
+import { type Counter, Counters, ENGINE, type EngineCounter } from '../../operator/counters.ts';
+import { PIPES_HELP, STREAMING_HELP } from './hadoop-help.ts';
+import { interruptible } from '../interrupt.ts';
+import { openProgress } from '../progress.ts';
+import { runnerOf } from '../runner-arguments.ts';
+
+interface Dialect {
+  readonly name: string;
+  readonly options: Readonly<Record<string, Arity>>;
+  readonly help: string;
+  request(line: CommandLine): Promise<JobRequest>;
+}
+
+const FAILED = 1;
+const NOT_SUBMITTED = 5;
+
+const MAP_COUNTERS: EngineCounter[] = ['Map input records', 'Map output records'];
+const REDUCE_COUNTERS: EngineCounter[] = ['Reduce input groups', 'Reduce input records', 'Reduce output records'];
+
+function counterTable(counted: readonly Counter[], hasReduce: boolean): string {
+  const counters = new Counters();
+  for (const name of [...MAP_COUNTERS, ...(hasReduce ? REDUCE_COUNTERS : [])]) counters.count(name, 0);
+  const label = ({ group, name }: Counter): string => (group === ENGINE ? '' : `${group}\0${name}`);
+  counters.addAll(counted.toSorted((a, b) => Number(label(a) > label(b)) - Number(label(a) < label(b))));
+  const rows = counters.list();
+  const lines = rows.map(
+    ({ group, name, value }, index) => `${group === rows[index - 1]?.group ? '' : `\t${group}\n`}\t\t${name}=${value}`,
+  );
+  return [`Counters: ${rows.length}`, ...lines].join('\n');
+}
+
+async function runJob(dialect: Dialect, line: CommandLine, rooted: FileSystem | undefined): Promise<number> {
+  const root = line.one('fs-root') ?? rooted?.root ?? chosenFsRoot();
+  const files = new FileSystem({ root: chosenFsRoot(root), plainPathsAreLocal: root === undefined });
+  const request = await dialect.request(line);
+  if (line.has('verbose'))
+    for (const [name, value] of request.configuration.entries()) console.error(`STREAM: ${name}=${value}`);
+  const workers = line.one('workers');
+  const resources = {
+    // What is not a number stays text, for the run to refuse by name.
+    workers: (workers !== undefined && /^\d+$/.test(workers) ? Number(workers) : workers) as number | undefined,
+    runner: runnerOf({ runner: line.one('runner'), master: line.one('master'), conf: line.all('spark-conf') }),
+    memory: line.one('memory'),
+    tmpDir: line.one('tmp-dir'),
+    maxRecordSize: line.one('max-record-size'),
+    report: line.one('report'),
+  };
+  const progress = openProgress(line.has('quiet'));
+  const onEvent = (event: JobEvent): void => (event.type === 'done' ? undefined : progress.show(event));
+  return interruptible(async (signal) => {
+    const start = (given: SubmitOptions): Promise<JobResult> => submitJob(request, files, given);
+    const given = { ...resources, signal, onEvent };
+    const ended = given.report ? (await import('../job/recorded-job.ts')).recorded(start, given) : start(given);
+    const { counterList } = await ended.finally(() => progress.close());
+    if (line.has('quiet')) return 0;
+    console.error(counterTable(counterList, request.settings.reducers > 0));
+    console.error(`Output directory: ${request.settings.output.path}`);
+    return 0;
+  });
+}
+
+/** The stand-ins pass their filesystem, so that plain paths are never local. */
+function jobCommand(dialect: Dialect): (args: string[], rooted?: FileSystem) => Promise<number> {
+  return async (args, rooted) => {
+    try {
+      const line = new CommandLine(dialect.name, dialect.options, args);
+      if (args.length > 0 && !['help', 'h', 'info'].some((option) => line.has(option)))
+        return await runJob(dialect, line, rooted);
+      (args.length > 0 ? console.log : console.error)(dialect.help);
+      return args.length > 0 ? 0 : FAILED;
+    } catch (error) {
+      if (!(error instanceof Error) || errorCode(error) === undefined) throw error;
+      console.error(`mr: ${error.message.replace('--task-timeout', 'mapreduce.task.timeout')}`);
+      return ['MR_SUBMISSION', 'MR_OUTPUT_EXISTS'].includes(errorCode(error)!) ? NOT_SUBMITTED : FAILED;
+    }
+  };
+}
+
+export const streaming = jobCommand({
+  name: 'streaming',
+  options: STREAMING_OPTIONS,
+  help: STREAMING_HELP,
+  request: streamingRequest,
+});
+export const pipes = jobCommand({ name: 'pipes', options: PIPES_OPTIONS, help: PIPES_HELP, request: pipesRequest });

@@ -1,0 +1,93 @@
+// `mr hadoop`, `mr mapred` and `mr hdfs`, which the executables of `mr shims` call.
+import { MrError, UsageError } from '../../base/errors.ts';
+import { FileSystem, chosenFsRoot } from '../../hadoop/fs/filesystem.ts';
+import type { CommandMain } from '../commands.ts';
+
+interface Subcommand {
+  readonly example: string;
+  run(args: string[], files: FileSystem): Promise<number>;
+}
+
+/** The release whose behaviour `mr` follows. Launchers read it from the first line of `hadoop version`. */
+const HADOOP_VERSION = '3.4.2';
+
+const fsShell: Subcommand = {
+  example: '-ls /',
+  run: async (args, files) => (await import('../../hadoop/shell/shell.ts')).runFsShell(args, files),
+};
+
+const version: Subcommand = {
+  example: '',
+  async run(_, files) {
+    console.log(`Hadoop ${HADOOP_VERSION}\nThis is mr's stand-in. HDFS paths lie under ${files.root}`);
+    return 0;
+  },
+};
+
+const streaming: Subcommand = {
+  example: '-input in -output out -mapper cat',
+  run: async (args, files) => (await import('./hadoop-jobs.ts')).streaming(args, files),
+};
+
+const pipes: Subcommand = {
+  example: '-input in -output out -program bin/wordcount',
+  run: async (args, files) => (await import('./hadoop-jobs.ts')).pipes(args, files),
+};
+
+/** The streaming jar goes by many names, so it is known by the options that follow it. */
+const jar: Subcommand = {
+  example: `hadoop-streaming.jar ${streaming.example}`,
+  async run([name, ...args], files) {
+    if (/^(streamjob|org\.apache\.hadoop\.streaming\.(HadoopStreaming|StreamJob))$/.test(args[0] ?? '')) args.shift();
+    if (name === undefined)
+      throw new MrError('MR_USAGE', '`hadoop jar` needs the name of a jar, which need not exist.');
+    if ((args[0] ?? '-').startsWith('-')) return streaming.run(args, files);
+    throw new MrError(
+      'MR_USAGE',
+      `mr runs no Java, so it cannot run \`${name} ${args[0]}\`. It stands in only for the streaming jar.`,
+    );
+  },
+};
+
+/** Removes the options that come before the subcommand, and gives the root if one is among them. */
+function takeShellOptions(args: string[]): string | undefined {
+  let root: string | undefined;
+  for (;;) {
+    const [, name, joined] = /^--(fs-root|config|loglevel)(?:=(.*))?$/s.exec(args[0] ?? '') ?? [];
+    if (name === undefined) return root;
+    args.shift();
+    const value = joined ?? args.shift();
+    if (!value) throw new UsageError(`--${name} needs a value.`);
+    if (name === 'fs-root') root = value;
+  }
+}
+
+function standIn(program: string, subcommands: Readonly<Record<string, Subcommand>>): CommandMain {
+  const help = [
+    `Usage: mr ${program} [--fs-root DIR] COMMAND [arguments]`,
+    '',
+    `Stands in for Hadoop's \`${program}\`; \`mr shims DIR\` puts it on PATH under that name. HDFS is a local directory:`,
+    '--fs-root, else MR_FS_ROOT, else $MR_HOME/fs.',
+    '',
+    'Examples:',
+    ...Object.entries(subcommands).map(([name, { example }]) => `  mr ${program} ${name} ${example}`.trimEnd()),
+  ].join('\n');
+  return async (words) => {
+    const args = [...words];
+    const root = chosenFsRoot(takeShellOptions(args));
+    const name = args.shift();
+    if (name !== undefined && Object.hasOwn(subcommands, name)) {
+      return subcommands[name]!.run(args, new FileSystem({ root }));
+    }
+    if (name !== undefined && ['--help', '-help', '-h', 'help'].includes(name)) {
+      console.log(help);
+      return 0;
+    }
+    console.error(name === undefined ? help : `ERROR: mr does not stand in for \`${program} ${name}\`.\n\n${help}`);
+    return 1;
+  };
+}
+
+export const hadoop = standIn('hadoop', { jar, pipes, fs: fsShell, dfs: fsShell, version });
+export const mapred = standIn('mapred', { streaming, pipes, version });
+export const hdfs = standIn('hdfs', { dfs: fsShell, version });

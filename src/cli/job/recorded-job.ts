@@ -1,0 +1,64 @@
+// A job that writes a report page is also a run in the store, for `mr history`, `mr kill` and `mr serve`.
+import { errorMessage } from '../../base/errors.ts';
+import type { JobEvent, JobResult } from '../../report/events.ts';
+import type { RunOptions } from '../../runtime/options.ts';
+import type { JobReport } from '../../report/figures.ts';
+import { holdsJson } from '../../report/report-file.ts';
+import { maskFlags } from '../../base/secrets.ts';
+import { ActiveRun, currentLaunch } from '../../workflow/execution/active-run.ts';
+import { storeReport } from '../../workflow/execution/job-report.ts';
+import { RunStore } from '../../workflow/store/store.ts';
+
+function logText(event: JobEvent): string | undefined {
+  if (event.type === 'phase') return `Step ${event.step + 1} ${event.phase}: ${event.tasks} tasks.`;
+  if (event.type === 'warning') return `Warning: ${event.text}`;
+  return event.type === 'task' && event.error ? `${event.task}, attempt ${event.attempt}: ${event.error}` : undefined;
+}
+
+function record(run: ActiveRun, report: JobReport): void {
+  const params = { input: report.inputs.join(', '), output: report.output };
+  run.store.transaction(() => {
+    run.update({ name: report.name, params });
+    storeReport(run, report);
+  });
+}
+
+function openStore({ onEvent }: RunOptions): RunStore | undefined {
+  try {
+    return new RunStore();
+  } catch (error) {
+    onEvent?.({ type: 'warning', text: `this job will not be listed: ${errorMessage(error)}` });
+    return undefined;
+  }
+}
+
+export async function recorded(
+  start: (options: RunOptions) => Promise<JobResult>,
+  options: RunOptions,
+): Promise<JobResult> {
+  // This notes the command line's secrets, which the report then masks wherever they occur.
+  maskFlags(currentLaunch().argv);
+  const store = holdsJson(String(options.report)) ? undefined : openStore(options);
+  if (!store) return start(options);
+  const run = ActiveRun.start(store, { kind: 'job', name: 'job', launch: currentLaunch() }, { signal: options.signal });
+  const log = run.openLog(null, null);
+  const onEvent = (event: JobEvent): void => {
+    const text = logText(event);
+    if (text !== undefined) log.line(text);
+    if (event.type === 'log') log.line(event.text.trimEnd(), 'stderr');
+    if (event.type === 'report') record(run, event.report);
+    options.onEvent?.(event);
+  };
+  try {
+    const result = await start({ ...options, signal: run.signal, onEvent });
+    log.close();
+    run.finish('succeeded');
+    return result;
+  } catch (error) {
+    log.close();
+    run.finish(run.stopped ?? 'failed', { error: run.stopped ? null : errorMessage(error) });
+    throw error;
+  } finally {
+    store.close();
+  }
+}

@@ -1,0 +1,59 @@
+import { Console } from 'node:console';
+import { UsageError } from '../../base/errors.ts';
+import type { JobEvent, JobResult } from '../../report/events.ts';
+import type { RunOptions } from '../../runtime/options.ts';
+import { runProgram } from '../../job/run.ts';
+import { interruptible } from '../interrupt.ts';
+import { programOf, runOptionsOf, withJobOptions } from './job-arguments.ts';
+import { parser } from '../parser.ts';
+import { openProgress } from '../progress.ts';
+
+const HADOOP_OPTION = /^-(input|output|mapper|combiner|reducer|files?|numReduceTasks)$/;
+const EXIT_GRACE_MS = 200;
+
+/** A job module is loaded in this thread too, and the standard output is for the job's data alone. */
+function reserveStdout(): NodeJS.WriteStream {
+  const { stdout, stderr } = process;
+  Object.defineProperty(process, 'stdout', { value: stderr });
+  globalThis.console = new Console(stderr);
+  return stdout;
+}
+
+export async function run(words: string[]): Promise<number> {
+  const hadoopOption = words.find((word) => HADOOP_OPTION.test(word));
+  if (hadoopOption) {
+    throw new UsageError(`${hadoopOption} is Hadoop's, and is for \`mr streaming\`. See \`mr run --help\`.`);
+  }
+  const args = withJobOptions(parser('run', words[0] === 'help' ? ['--help'] : words))
+    .usage('Usage: $0 [JOB.ts] [options]\n\nRuns a job: commands, or a module whose default export is a job.')
+    .example('$0 --mapper ./map.sh --reducer ./reduce.sh < in.txt > out.txt', '')
+    .example("$0 --mapper ./map.sh --combiner ./reduce.sh --reducer ./reduce.sh --input 'logs/*.gz' --output out", '')
+    .example('$0 wordcount.ts --input books --output out --param minLength=3', '')
+    .parseSync();
+  if (args.help) return 0;
+  const program = programOf(args);
+  const options = runOptionsOf(args);
+  const stdout = reserveStdout();
+  const progress = openProgress(args.quiet === true);
+  // The run hears of a failed write itself. A reader that has gone, such as `head`, wants no summary.
+  let isShowing = true;
+  stdout.removeAllListeners('error').on('error', () => (isShowing = false));
+  const onEvent = (event: JobEvent): void => {
+    if (isShowing) progress.show(event);
+  };
+  if (/^\d{1,4}$/.test(String(options.memory))) {
+    progress.show({ type: 'warning', text: `--memory ${options.memory} is in bytes. For megabytes add an M` });
+  }
+  return interruptible(async (signal) => {
+    try {
+      const start = (given: RunOptions): Promise<JobResult> => runProgram(program, given, stdout);
+      const given = { ...options, signal, onEvent };
+      await (options.report ? (await import('./recorded-job.ts')).recorded(start, given) : start(given));
+      return 0;
+    } finally {
+      progress.close();
+      // What the module left open, such as a pool of connections, must not keep the command running.
+      if ('module' in program) setTimeout(() => process.exit(), EXIT_GRACE_MS).unref();
+    }
+  });
+}

@@ -1,0 +1,119 @@
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { UsageError, errorCode } from '../../base/errors.ts';
+import { type PlannedAction, plan as planActions } from '../../oozie/coordinator/actions.ts';
+import { loadCoordinator } from '../../oozie/coordinator/load.ts';
+import { rerunCoordinator } from '../../oozie/coordinator/rerun.ts';
+import { driveCoordinator } from '../../oozie/coordinator/run.ts';
+import { createJob } from '../../oozie/job.ts';
+import { reflectInParent } from '../../workflow/triggers/runs.ts';
+import {
+  checked,
+  jobParser,
+  operand,
+  reportingFindings,
+  rerunOptions,
+  runId,
+  submissionOf,
+  withRerunOptions,
+} from './oozie-options.ts';
+import { validate } from './oozie-validate.ts';
+import { inForeground } from '../workflow/foreground.ts';
+import { dispatch } from '../subcommands.ts';
+
+const CHUNK_LENGTH = 65_536;
+
+function describe({ number, nominalTime, inputs, outputs, configuration }: PlannedAction): string {
+  const events = (verb: string, uris: PlannedAction['inputs']): string[] =>
+    Object.entries(uris).map(([name, list]) => `  ${verb} ${name}: ${list.join(', ') || 'nothing'}`);
+  const settings = Object.entries(configuration).map(([name, value]) => `  ${name}=${value}`);
+  return [`${number}  ${nominalTime}`, ...events('reads', inputs), ...events('writes', outputs), ...settings, ''].join(
+    '\n',
+  );
+}
+
+/** A plan can be far larger than memory, so it is printed as it is made. */
+function* chunks(actions: Iterable<PlannedAction>, asJson: boolean, limit: number): Generator<string> {
+  let chunk = asJson ? '[' : '';
+  for (const action of actions) {
+    if (action.number > limit) break;
+    chunk += asJson ? `${action.number > 1 ? ',' : ''}\n${JSON.stringify(action)}` : describe(action);
+    if (chunk.length < CHUNK_LENGTH) continue;
+    yield chunk;
+    chunk = '';
+  }
+  yield asJson ? `${chunk}\n]\n` : chunk;
+}
+
+async function plan(args: string[]): Promise<number> {
+  const options = await jobParser('coordinator plan', args)
+    .usage(
+      '$0 [FILE] [options]\n\nLists the actions of a coordinator with their inputs, outputs and configuration. Runs nothing.',
+    )
+    .options({
+      json: { type: 'boolean', describe: 'Print a JSON array' },
+      limit: { type: 'string', requiresArg: true, describe: 'Stop after this many actions' },
+    })
+    .hide('quiet')
+    .hide('verbose')
+    .example('$0 --config job.properties --fs-root fs --limit 3', '')
+    .parse();
+  if (options.help) return 0;
+  const limit = Number(options.limit ?? Infinity);
+  if (!(limit >= 0)) throw new UsageError(`--limit takes a number, not "${options.limit}".`);
+  const submission = await submissionOf('coordinator', options, operand(options));
+  const loaded = checked((findings) => loadCoordinator(submission, findings, { looksIntoWorkflow: false }));
+  await pipeline(Readable.from(chunks(planActions(loaded), options.json ?? false, limit)), process.stdout, {
+    end: false,
+  }).catch((error: unknown) => {
+    if (errorCode(error) !== 'EPIPE') throw error;
+  });
+  return 0;
+}
+
+async function run(args: string[]): Promise<number> {
+  const options = await jobParser('coordinator run', args)
+    .usage(
+      "$0 [FILE] [options]\n\nRuns a coordinator until its end, catching up on past times, and prints the run's id.",
+    )
+    .example('$0 --config job.properties --fs-root fs', '')
+    .parse();
+  if (options.help) return 0;
+  const submission = await submissionOf('coordinator', options, operand(options));
+  const { application, name } = checked((findings) => loadCoordinator(submission, findings));
+  return inForeground(options, ({ store }) => createJob(store, application, name), driveCoordinator);
+}
+
+async function rerun(args: string[]): Promise<number> {
+  const options = await withRerunOptions(jobParser('coordinator rerun', args))
+    .usage('$0 ID [options]\n\nRuns ended actions of a coordinator again, after deleting their outputs.')
+    .example('$0 last --failed', '')
+    .example('$0 12 --date 2021-03-01::2021-03-07', '')
+    .example('$0 12 --action 3 --nocleanup', '')
+    .parse();
+  if (options.help) return 0;
+  const [id, chosen] = [runId(options), rerunOptions(options)];
+  if (chosen.actions === undefined && chosen.dates === undefined && !chosen.failedOnly) {
+    throw new UsageError('say which actions to run again, with --action, --date or --failed.');
+  }
+  return inForeground(
+    options,
+    ({ store }) => store.runs.find(id),
+    (host, fullId) =>
+      rerunCoordinator(host, host.store.runs.find(fullId), chosen).finally(() => reflectInParent(host.store, fullId)),
+  );
+}
+
+export function coordinator(args: string[]): Promise<number> {
+  const table = {
+    plan: ['List the actions without running them', plan],
+    run: ['Run a coordinator', run],
+    validate: ['Say what is wrong with a definition', (rest: string[]) => validate('coordinator', rest)],
+    rerun: ['Run some of its actions again', rerun],
+  } as const;
+  const examples = [
+    'mr coordinator plan --config job.properties --json',
+    'mr coordinator run --config job.properties --fs-root fs',
+  ];
+  return reportingFindings(() => dispatch('coordinator', table, examples, args));
+}

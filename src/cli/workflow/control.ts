@@ -1,0 +1,76 @@
+// `mr suspend`, `mr resume` and `mr kill`.
+import { spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { MrError, UsageError } from '../../base/errors.ts';
+import type { ControlRequest, RunKind, RunRecord } from '../../workflow/store/records.ts';
+import { withStore } from '../../workflow/store/store.ts';
+import { control } from '../../workflow/triggers/control.ts';
+import type { Host } from '../../workflow/triggers/runs.ts';
+import type { Ending } from '../../workflow/triggers/trigger.ts';
+import { parser } from '../parser.ts';
+import { type ProgressOptions, inForeground, withProgressOptions } from './foreground.ts';
+
+type Driver = (host: Host, id: string) => Promise<Ending>;
+
+export const DRIVERS: Partial<Record<RunKind, () => Promise<Driver>>> = {
+  workflow: async () => (await import('../../oozie/workflow/run.ts')).driveWorkflow,
+  coordinator: async () => (await import('../../oozie/coordinator/run.ts')).driveCoordinator,
+  bundle: async () => (await import('../../oozie/bundle/run.ts')).driveBundle,
+  schedule: async () => (await import('./schedule.ts')).driveGuarded,
+};
+
+const DESCRIPTIONS: Record<ControlRequest, string> = {
+  suspend: 'Lets what is running finish, and starts nothing new until `mr resume`.',
+  resume: 'Lets a suspended run go on. A run that has lost its process carries on in this one, from where it was.',
+  kill: 'Stops a run for good, with its programs and the runs that it started.',
+};
+
+/** Undefined after `--help`. */
+async function request(
+  name: ControlRequest,
+  args: string[],
+): Promise<{ run: RunRecord; options: ProgressOptions } | undefined> {
+  const argv = parser(name, args)
+    .usage(`$0 ID\n\n${DESCRIPTIONS[name]} ID is a run's id, the number that ends it, or \`last\`.`)
+    .example('$0 last', '')
+    .example('$0 20210304-053000-12', '');
+  const options = await (name === 'resume' ? withProgressOptions(argv) : argv).parse();
+  if (options.help) return undefined;
+  if (options._.length !== 1) throw new UsageError('give the id of one run, or `last`. `mr history` lists them.');
+  return {
+    run: await withStore((store) => control(store, String(options._[0]), name)),
+    options: options as ProgressOptions,
+  };
+}
+
+function report({ kind, name, id, state }: RunRecord): number {
+  console.error(`mr: ${kind} ${name} (run ${id}) is ${state}.`);
+  return 0;
+}
+
+/** Tasks keep their progress in their outputs, so starting the same command again finishes the rest. */
+function launchAgain({ id, launch }: RunRecord): number {
+  if (!launch || launch.redacted)
+    throw new MrError('MR_INPUT', `to carry on with run ${id}, start it again as you did before.`);
+  const cli = fileURLToPath(new URL('./cli.js', import.meta.url));
+  return spawnSync(process.execPath, [cli, ...launch.argv], { cwd: launch.cwd, stdio: 'inherit' }).status ?? 1;
+}
+
+export async function suspend(args: string[]): Promise<number> {
+  const outcome = await request('suspend', args);
+  return outcome ? report(outcome.run) : 0;
+}
+
+export async function kill(args: string[]): Promise<number> {
+  const outcome = await request('kill', args);
+  return outcome ? report(outcome.run) : 0;
+}
+
+export async function resume(args: string[]): Promise<number> {
+  const outcome = await request('resume', args);
+  if (!outcome) return 0;
+  const { run, options } = outcome;
+  if (run.pid !== null || !['pending', 'interrupted', 'suspended'].includes(run.state)) return report(run);
+  const driver = await DRIVERS[run.kind]?.();
+  return driver ? inForeground(options, () => run, driver) : launchAgain(run);
+}

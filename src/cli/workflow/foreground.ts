@@ -1,0 +1,55 @@
+// Running a stored workflow, coordinator, bundle or schedule in the foreground.
+import type { Argv } from 'yargs';
+import { MrError } from '../../base/errors.ts';
+import { redact } from '../../base/secrets.ts';
+import type { RunRecord } from '../../workflow/store/records.ts';
+import { withStore } from '../../workflow/store/store.ts';
+import type { Host } from '../../workflow/triggers/runs.ts';
+import type { Ending } from '../../workflow/triggers/trigger.ts';
+import { interruptible } from '../interrupt.ts';
+
+export interface ProgressOptions {
+  readonly quiet?: boolean | undefined;
+  readonly verbose?: boolean | undefined;
+}
+
+export function withProgressOptions<T>(argv: Argv<T>): Argv<T & ProgressOptions> {
+  return argv.options({
+    quiet: { type: 'boolean', describe: 'Print only how the run ended' },
+    verbose: { type: 'boolean', describe: 'Also print the output of programs, which `mr logs` keeps either way' },
+  }) as Argv<T & ProgressOptions>;
+}
+
+/**
+ * `prepare` gives the run to work on, whose id goes to stdout. `drive` yields no ending if the work is left to the
+ * process that already has the run.
+ */
+export function inForeground(
+  { quiet, verbose }: ProgressOptions,
+  prepare: (host: Host) => RunRecord | Promise<RunRecord>,
+  drive: (host: Host, id: string) => Promise<Ending | undefined>,
+): Promise<number> {
+  const show: Host['show'] = ({ stream, text }, origin) => {
+    if (stream === 'mr' ? !quiet : verbose) console.error(origin.length > 0 ? `[${origin.join(' / ')}] ${text}` : text);
+  };
+  return interruptible((signal) =>
+    withStore(async (store) => {
+      const host = { store, signal, show };
+      const { id, kind, name } = await prepare(host);
+      console.log(id);
+      const ending = await drive(host, id);
+      const subject = `${kind} ${name} (run ${id})`;
+      if (!ending) {
+        console.error(`mr: ${subject} is active, and its process will run those actions.`);
+        return 0;
+      }
+      if (ending.state === 'interrupted') {
+        console.error(`mr: \`mr resume ${id}\` carries on with ${kind} ${name}.`);
+        throw new MrError('MR_STOPPED', `${subject} was interrupted.`);
+      }
+      console.error(`mr: ${subject} ${ending.status}${ending.error ? `: ${redact(ending.error)}` : ''}`);
+      if (ending.state !== 'succeeded' && !quiet) console.error(`mr: see \`mr status ${id}\` and \`mr logs ${id}\`.`);
+      return ending.state === 'succeeded' ? 0 : 1;
+    }),
+  );
+}

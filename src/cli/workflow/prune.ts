@@ -1,0 +1,35 @@
+import { UsageError, errorMessage } from '../../base/errors.ts';
+import { counted } from '../../workflow/scheduler/summary.ts';
+import { withStore } from '../../workflow/store/store.ts';
+import { durationMs } from '../../workflow/tasks/duration.ts';
+import { positionals, printJson, storeParser, wholeNumber } from './store-output.ts';
+
+function cutoff(age: string | undefined): number | undefined {
+  try {
+    return age === undefined ? undefined : Date.now() - durationMs(age);
+  } catch (error) {
+    throw new UsageError(`--older-than: ${errorMessage(error)}.`);
+  }
+}
+
+export async function prune(args: string[]): Promise<number> {
+  const usage =
+    '$0 --older-than AGE | --keep N\n\nDeletes ended runs and their logs. Outputs, lineage and watermarks stay.';
+  const argv = storeParser('prune', args, usage)
+    .option('older-than', { type: 'string', describe: 'Only runs that ended longer ago than this, such as 30d' })
+    .option('keep', { type: 'string', describe: 'Keep the newest N runs, whatever their age' })
+    .option('dry-run', { type: 'boolean', describe: 'Only say what would be deleted' })
+    .example('$0 --older-than 30d --keep 100', '')
+    .parseSync();
+  if (argv.help) return 0;
+  positionals('prune', argv._, 0, 0, 'only options');
+  const options = { before: cutoff(argv.olderThan), keep: wholeNumber('keep', argv.keep), dryRun: argv.dryRun };
+  if (options.before === undefined && options.keep === undefined) {
+    throw new UsageError('say which runs to delete, with --older-than 30d or --keep 100.');
+  }
+
+  const pruned = await withStore((store) => store.runs.prune(options));
+  if (argv.json) printJson({ pruned, dryRun: argv.dryRun ?? false });
+  else console.log(`${argv.dryRun ? 'Would delete' : 'Deleted'} ${counted(pruned.length, 'run')}.`);
+  return 0;
+}

@@ -1,0 +1,120 @@
+import { inspect } from 'node:util';
+import { UsageError } from '../../base/errors.ts';
+import { BuildError, type BuildOptions, build, dryRun } from '../../workflow/build.ts';
+import { currentLaunch } from '../../workflow/execution/active-run.ts';
+import { dryRunReport } from '../../workflow/scheduler/summary.ts';
+import { redact } from '../../base/secrets.ts';
+import { currentTask } from '../../workflow/tasks/current.ts';
+import type { Task, TaskType } from '../../workflow/tasks/task.ts';
+import { interruptible } from '../interrupt.ts';
+import { printJson, wholeNumber } from './store-output.ts';
+import type { OptionTable, TaskFlags } from './task-flags.ts';
+import { JOB_OPTIONS, jobOptions } from './task-jobs.ts';
+
+const LINGER_MS = 500;
+
+export const CONFIG_OPTION: OptionTable = {
+  config: { type: 'string', requiresArg: true, describe: 'A TOML or JSON file of parameters by task; or $MR_CONFIG' },
+};
+
+export const RUN_OPTIONS: OptionTable = {
+  ...CONFIG_OPTION,
+  'dry-run': { type: 'boolean', describe: 'Say what would run and why' },
+  force: { type: 'string', describe: 'Run the task even if complete; --force NAME does that for a task upstream' },
+  downstream: { type: 'boolean', describe: 'With --force, also redo all that was made from what is forced' },
+  workers: {
+    type: 'string',
+    requiresArg: true,
+    describe: 'How many tasks run at once (default: the cores, at least 4)',
+  },
+  resource: { type: 'string', requiresArg: true, describe: 'NAME=N sets the total of a resource (default: 1)' },
+  json: { type: 'boolean', describe: 'Print the result as JSON' },
+  quiet: { type: 'boolean', describe: 'Print only errors' },
+  ...JOB_OPTIONS,
+};
+
+/** Of several files, the last is the strongest. */
+export function settingsOptions(flags: TaskFlags): Pick<BuildOptions, 'config' | 'overrides'> {
+  const files = flags.all('config');
+  const fallback = process.env.MR_CONFIG;
+  return { overrides: flags.config, config: files.length === 0 && fallback ? fallback : files.reverse() };
+}
+
+function resourceTotals(flags: TaskFlags): Record<string, number> {
+  const pairs = flags.all('resource').map((text) => {
+    const [, name, total] = /^(.+)=(\d+)$/.exec(text) ?? [];
+    if (name === undefined) throw new UsageError(`--resource takes a name and a total, as in db=2, not "${text}".`);
+    return [name, Number(total)] as const;
+  });
+  return Object.fromEntries(pairs);
+}
+
+function forceOf(flags: TaskFlags, tasks: readonly Task[]): BuildOptions['force'] {
+  const values = flags.all('force').filter((value) => value !== 'false');
+  if (values.every((value) => value === '')) return values.length > 0;
+  return values.flatMap((value) => (value === '' ? tasks[0]!.definition.name : value.split(',')));
+}
+
+function exitOnceFlushed(): void {
+  process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+}
+
+/** The process belongs to the run, so a task's slip must neither end it unnoticed nor take the others along. */
+export async function guarded<T>(work: () => Promise<T>): Promise<T> {
+  const onUncaught = (error: unknown): void => {
+    if (currentTask.getStore()?.fail(error)) return;
+    console.error(redact(inspect(error)));
+    process.exit(1);
+  };
+  const onExit = (): void => {
+    const task = currentTask.getStore();
+    const cause = task ? `${task.name} ended the process` : 'a task awaits something that can never happen';
+    process.stderr.write(`mr: the run is unfinished: ${cause}.\n`);
+    process.exitCode = 1;
+  };
+  process.on('uncaughtException', onUncaught).on('exit', onExit);
+  try {
+    return await work();
+  } finally {
+    process.off('uncaughtException', onUncaught).off('exit', onExit);
+    // Work that outlived its timeout, or a pool that a module left open, would keep the process alive.
+    setTimeout(exitOnceFlushed, LINGER_MS).unref();
+  }
+}
+
+export async function runTasks(tasks: readonly Task[], flags: TaskFlags, known: readonly TaskType[]): Promise<number> {
+  const json = flags.isSet('json');
+  const options: BuildOptions = {
+    ...settingsOptions(flags),
+    ...jobOptions(flags),
+    force: forceOf(flags, tasks),
+    downstream: flags.isSet('downstream'),
+    known,
+    workers: wholeNumber('workers', flags.last('workers'), 1),
+    resources: resourceTotals(flags),
+    quiet: flags.isSet('quiet'),
+    record: { launch: currentLaunch() },
+  };
+  if (flags.isSet('dry-run')) {
+    const results = await dryRun(tasks, options);
+    if (json) printJson({ tasks: results });
+    else console.log(dryRunReport(results));
+    return results.some(({ state }) => state === 'failed' || state === 'missing') ? 1 : 0;
+  }
+
+  // Standard output is kept for the result.
+  if (json) console.log = console.info = console.debug = console.error;
+  return interruptible(async (signal) => {
+    const { output: _output, ...result } = await guarded(() => build(tasks, { ...options, signal })).catch(
+      (error: unknown) => {
+        if (!(error instanceof BuildError)) throw error;
+        if (options.quiet) console.error(`mr: ${error.message}`);
+        return error.result;
+      },
+    );
+    if (json) process.stdout.write(`${JSON.stringify(result, null, 2)}\n`);
+    if (result.state === 'succeeded') return 0;
+    signal.throwIfAborted();
+    return 1;
+  });
+}

@@ -1,0 +1,117 @@
+import { errorMessage } from '../base/errors.ts';
+import { suggest } from '../workflow/nearest.ts';
+import { spelledAs } from '../workflow/tasks/settings.ts';
+import type { Cell, Column, Dialect } from './connection.ts';
+import { cellCheck, holdsText } from './fidelity.ts';
+import { type Expectation, type Row, rowError } from './read-rows.ts';
+
+export interface Mapping {
+  /** The columns for fields that have no names, in order. By default, the table's columns. */
+  readonly fields?: readonly string[];
+  /** Column names by field name, where they differ by more than letter case, `_` and `-`. */
+  readonly rename?: Readonly<Record<string, string>>;
+}
+
+interface CheckedColumn extends Column {
+  readonly check: (cell: Cell) => Cell;
+}
+
+export interface MappedRow {
+  readonly place: string;
+  readonly columns: readonly Column[];
+  readonly cells: Cell[];
+}
+
+/** Matches a row's fields to a table's columns, and checks that each value would be stored as it is. */
+export class RowMapper implements Expectation {
+  /** The values that every row of this load has. */
+  readonly slice: ReadonlyMap<Column, Cell>;
+  readonly #columns: readonly CheckedColumn[];
+  readonly #byField = new Map<string, CheckedColumn | undefined>();
+  readonly #mapping: Mapping;
+  readonly #positions: readonly CheckedColumn[];
+  readonly #positionsOutsideSlice: readonly CheckedColumn[];
+
+  constructor(columns: readonly Column[], dialect: Dialect, mapping: Mapping, slice: readonly [string, Cell][]) {
+    this.#columns = columns.map((column) => ({ ...column, check: cellCheck(column, dialect) }));
+    this.#mapping = mapping;
+    this.slice = new Map(slice.map(([name, cell]) => [this.#column(name), this.#column(name).check(cell)]));
+    this.#positions = mapping.fields?.map((name) => this.#column(name)) ?? this.#columns;
+    this.#positionsOutsideSlice = mapping.fields ? this.#positions : this.#columns.filter((c) => !this.slice.has(c));
+  }
+
+  isColumn(name: string): boolean {
+    return this.#find(name) !== undefined;
+  }
+
+  spreads(fieldCount: number): boolean {
+    const column = this.#positionsFor(fieldCount)?.at(-1);
+    return column === undefined || !(holdsText(column) || /json/i.test(column.type));
+  }
+
+  map(row: Row): MappedRow {
+    try {
+      const cells = new Map<Column, Cell>();
+      for (const [column, cell] of this.#pairs(row)) {
+        if (cells.has(column)) throw new Error(`it has two values for column ${column.name}`);
+        const isNull = row.untyped && (cell === '\\N' || ((cell === '' || cell === 'null') && !holdsText(column)));
+        cells.set(column, column.check(isNull ? null : cell));
+      }
+      for (const [column, value] of this.slice) {
+        if (!cells.has(column)) cells.set(column, value);
+        // A second load would not delete it, and so would double it.
+        if (cells.get(column) !== value)
+          throw new Error(`its ${column.name} is ${cells.get(column)}, but this load replaces ${value}`);
+      }
+      if (cells.size === 0) throw new Error('it has no fields');
+      return { place: row.place, columns: [...cells.keys()], cells: [...cells.values()] };
+    } catch (error) {
+      throw rowError(row.place, errorMessage(error));
+    }
+  }
+
+  #positionsFor(fieldCount: number): readonly CheckedColumn[] | undefined {
+    return [this.#positions, this.#positionsOutsideSlice].find(({ length }) => length === fieldCount);
+  }
+
+  #pairs({ fields, named }: Row): (readonly [CheckedColumn, Cell])[] {
+    const byName = named.map(([name, cell]) => [this.#column(name), cell] as const);
+    if (fields.length === 0) return byName;
+    const unnamed = (columns: readonly CheckedColumn[]): CheckedColumn[] =>
+      columns.filter((c) => !byName.some(([taken]) => taken === c));
+    const candidates = [unnamed(this.#positions), unnamed(this.#positionsOutsideSlice)];
+    const positions = candidates.find(({ length }) => length === fields.length);
+    if (positions === undefined) {
+      const names = candidates[0]!.map(({ name }) => name).join(', ');
+      throw new Error(
+        `it has ${fields.length} unnamed fields for the columns ${names}. Say which they are with "fields", or set "format"`,
+      );
+    }
+    return [...positions.map((column, index) => [column, fields[index]!] as const), ...byName];
+  }
+
+  #find(field: string): CheckedColumn | undefined {
+    if (!this.#byField.has(field)) {
+      const { rename = {} } = this.#mapping;
+      const wanted = Object.hasOwn(rename, field) ? rename[field]! : field.trim();
+      const names = this.#columns.map(({ name }) => name);
+      const exact = names.includes(wanted) ? wanted : spelledAs(wanted.replaceAll(' ', '_'), names);
+      this.#byField.set(
+        field,
+        this.#columns.find(({ name }) => name === exact),
+      );
+    }
+    return this.#byField.get(field);
+  }
+
+  #column(field: string): CheckedColumn {
+    const column = this.#find(field);
+    if (column !== undefined) return column;
+    throw new Error(
+      `the table has no column "${field}". ${suggest(
+        field,
+        this.#columns.map(({ name }) => name),
+      )}`,
+    );
+  }
+}

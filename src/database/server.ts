@@ -1,0 +1,96 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { MrError, errorCode, errorMessage } from '../base/errors.ts';
+import { keepPasswordsIn, redact } from '../base/secrets.ts';
+import { currentTask } from '../workflow/tasks/current.ts';
+import type { Connection, Dialect } from './connection.ts';
+import { connectMysql } from './mysql.ts';
+import { connectPostgres } from './postgres.ts';
+import { connectSqlite } from './sqlite.ts';
+
+const DIALECTS: Readonly<Record<string, Dialect>> = {
+  postgres: 'postgres',
+  postgresql: 'postgres',
+  mysql: 'mysql',
+  mariadb: 'mysql',
+  sqlite: 'sqlite',
+};
+const DEFAULT_PORTS = { postgres: 5432, mysql: 3306 };
+
+/** A driver's error in words, with what PostgreSQL keeps in a field of its own. */
+export function driverMessage(error: unknown): string {
+  const { detail } = error as { detail?: unknown };
+  const message = errorMessage(error) || (errorCode(error) ?? 'unknown error');
+  return redact(typeof detail === 'string' ? `${message}: ${detail}` : message);
+}
+
+/** The URL is never quoted: if it cannot be parsed, neither can its password be found. */
+function networkUri(url: string, dialect: 'postgres' | 'mysql'): string {
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  if (parsed === undefined || parsed.hash !== '' || parsed.pathname.includes('@') || /^[^=]*@/.test(parsed.search)) {
+    const advice = 'In a password, write / as %2F, # as %23, ? as %3F and % as %25.';
+    throw new MrError(
+      'MR_DATABASE',
+      `the database URL is not of the form ${dialect}://user:password@host:port/name. ${advice}`,
+    );
+  }
+  const host = parsed.searchParams.get('host') ?? parsed.hostname.toLowerCase();
+  return `${dialect}://${host}:${parsed.port || DEFAULT_PORTS[dialect]}${parsed.pathname}`;
+}
+
+/** Where a database is, and the only holder of its password. */
+export class Server {
+  readonly dialect: Dialect;
+  /** Without user or password. */
+  readonly uri: string;
+  readonly #location: string;
+
+  constructor(url: string) {
+    const scheme = typeof url === 'string' ? /^(\w+):/.exec(url.trim())?.[1]?.toLowerCase() : undefined;
+    if (scheme === undefined || !Object.hasOwn(DIALECTS, scheme)) {
+      throw new MrError('MR_DATABASE', 'a database URL starts with postgres://, mysql://, mariadb:// or sqlite:');
+    }
+    this.dialect = DIALECTS[scheme]!;
+    if (this.dialect === 'sqlite') {
+      const file = url.trim().replace(/^sqlite:(\/\/)?/i, '');
+      if (file === '' || file === ':memory:')
+        throw new MrError('MR_DATABASE', 'name a file, as in sqlite:data/shop.db');
+      this.#location = path.resolve(file);
+      this.uri = `sqlite:${this.#location}`;
+    } else {
+      keepPasswordsIn(url);
+      this.#location = url.trim();
+      this.uri = networkUri(this.#location, this.dialect);
+    }
+  }
+
+  /** True for an SQLite file that is yet to be made. */
+  get isAbsent(): boolean {
+    return this.dialect === 'sqlite' && !fs.existsSync(this.#location);
+  }
+
+  /** Runs `work` on a connection of its own, which closes, undoing what is uncommitted, if the task is aborted. */
+  async use<T>(access: 'read' | 'write', work: (connection: Connection) => Promise<T>): Promise<T> {
+    const signal = currentTask.getStore()?.signal;
+    let connection: Connection | undefined;
+    const close = (): void => connection?.close();
+    try {
+      connection = await this.#connect(access);
+      signal?.throwIfAborted();
+      signal?.addEventListener('abort', close);
+      return await work(connection);
+    } catch (error) {
+      if (error instanceof MrError) throw error;
+      // Without a cause, which may hold the URL.
+      throw new MrError('MR_DATABASE', `${connection ? '' : 'cannot connect to '}${this.uri}: ${driverMessage(error)}`);
+    } finally {
+      signal?.removeEventListener('abort', close);
+      close();
+    }
+  }
+
+  #connect(access: 'read' | 'write'): Connection | Promise<Connection> {
+    if (this.dialect === 'sqlite') return connectSqlite(this.#location, access === 'write');
+    return this.dialect === 'postgres' ? connectPostgres(this.#location) : connectMysql(this.#location);
+  }
+}

@@ -1,0 +1,147 @@
+import { MrError, errorCode, errorMessage } from '../base/errors.ts';
+import type { Target, TargetOptions } from '../workflow/targets/target.ts';
+import { currentTask } from '../workflow/tasks/current.ts';
+import { type Cell, type Column, type Connection, tableName } from './connection.ts';
+import { insertRows } from './insert-rows.ts';
+import { Marker, createTable } from './markers.ts';
+import { type RowFormat, type RowSource, readRows } from './read-rows.ts';
+import { type Mapping, RowMapper } from './row-mapper.ts';
+import type { Server } from './server.ts';
+
+export interface TableOptions extends TargetOptions {
+  /**
+   * The rows that a load deletes first: those with these values, or with `true` all. Without it a load only adds
+   * rows, and so can never be repeated.
+   */
+  readonly replace?: true | Readonly<Record<string, string | number | bigint>>;
+  /** Tells this load from others into the same table. By default, the values in `replace`. */
+  readonly key?: string;
+  /** Column definitions in SQL, with which a load creates the table if it is not there. */
+  readonly create?: string;
+}
+
+export interface LoadOptions extends Mapping {
+  /** By default from each file's extension, and otherwise tab-separated text. */
+  readonly format?: RowFormat;
+}
+
+/** A table that something else fills. It exists if the table does. */
+export class SourceTable implements Target {
+  readonly name: string;
+  readonly uri: string;
+  readonly description: TargetOptions['description'];
+  readonly columns: TargetOptions['columns'];
+  protected readonly server: Server;
+
+  constructor(server: Server, name: string, options: TargetOptions, key = '') {
+    if (typeof name !== 'string' || name === '') throw new TypeError('a table needs a name');
+    this.server = server;
+    this.name = name;
+    this.uri = `${server.uri}#${name}${key && `?${key}`}`;
+    this.description = options.description;
+    this.columns = options.columns;
+  }
+
+  async exists(): Promise<boolean> {
+    return !this.server.isAbsent && this.server.use('read', (connection) => this.existsOn(connection));
+  }
+
+  protected async existsOn(connection: Connection): Promise<boolean> {
+    return (await connection.columns(this.name)) !== undefined;
+  }
+}
+
+function sliceOf({ replace }: TableOptions): [string, Cell][] {
+  const entries = typeof replace === 'object' ? Object.entries(replace) : [];
+  const isPlain = ([, value]: [string, unknown]): boolean => ['string', 'number', 'bigint'].includes(typeof value);
+  if (typeof replace === 'object' && (entries.length === 0 || !entries.every(isPlain))) {
+    throw new TypeError('"replace" takes true, or columns with a string or number each');
+  }
+  return entries.map(([name, value]): [string, Cell] => [name, String(value)]).sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/** One load into a table. It exists once its rows and its marker have been committed, which happens together. */
+export class TableTarget extends SourceTable {
+  readonly #options: TableOptions;
+  readonly #key: string;
+  /** The attempt that last loaded it. */
+  #loadedBy: object | undefined;
+
+  constructor(server: Server, name: string, options: TableOptions) {
+    const key =
+      options.key ??
+      sliceOf(options)
+        .map((pair) => pair.map((part) => part!.replace(/[%&=]/g, encodeURIComponent)).join('='))
+        .join('&');
+    super(server, name, options, key);
+    this.#options = options;
+    this.#key = key;
+  }
+
+  /** Loads files, job output, or an iterable of objects, all or nothing. Resolves to the number of rows. */
+  async load(source: RowSource, options: LoadOptions = {}): Promise<number> {
+    const task = currentTask.getStore();
+    if (task && this.#loadedBy === task)
+      throw new TypeError('a target takes one load, so give it all the rows or files at once');
+    this.#loadedBy = task;
+    const count = await this.server
+      .use('write', (connection) => this.#load(connection, source, options))
+      .catch((error: unknown) => {
+        if (errorCode(error) !== 'MR_ROW') throw error;
+        throw new MrError('MR_ROW', `nothing was loaded into ${this.name}, because of ${errorMessage(error)}`);
+      });
+    if (count !== undefined) task?.count('rows loaded', count);
+    // An earlier attempt or run may have committed and then failed, which leaves nothing to do.
+    else if (task && !task.replacing.has(this.uri)) task.log.line(`${this.uri} is already loaded.`);
+    else {
+      const advice = 'Give the table "replace", so that a load first deletes its earlier rows.';
+      throw new MrError(
+        'MR_LOADED',
+        `${this.uri} is already loaded, and loading it again would double its rows. ${advice}`,
+      );
+    }
+    return count ?? 0;
+  }
+
+  protected override async existsOn(connection: Connection): Promise<boolean> {
+    return (await super.existsOn(connection)) && new Marker(connection, this.name, this.#key).exists();
+  }
+
+  async #prepare(connection: Connection, marker: Marker): Promise<Column[]> {
+    const { create } = this.#options;
+    await marker.prepare();
+    if (create !== undefined && (await connection.columns(this.name)) === undefined) {
+      await marker.forgetTable('none');
+      await createTable(connection, this.name, `(${create})`);
+    }
+    const columns = await connection.columns(this.name);
+    if (columns === undefined)
+      throw new Error(`there is no table ${this.name}. Create it, or give the target "create"`);
+    await connection.checkTransactional?.(this.name);
+    return columns;
+  }
+
+  /** Undefined if the marker shows that the rows are there, and they may not be replaced. */
+  async #load(connection: Connection, source: RowSource, options: LoadOptions): Promise<number | undefined> {
+    const { replace } = this.#options;
+    const marker = new Marker(connection, this.name, this.#key);
+    const columns = await this.#prepare(connection, marker);
+    const mapper = new RowMapper(columns, connection.dialect, options, sliceOf(this.#options));
+
+    await connection.begin('write');
+    if ((await marker.claim()) && !replace) return undefined;
+    if (replace === true) await marker.forgetTable('this');
+    if (replace) {
+      const tests = [...mapper.slice].map(
+        ([{ name }, cell]) => `${connection.identifier(name)} = ${connection.literal(cell!)}`,
+      );
+      await connection.execute(
+        `DELETE FROM ${tableName(connection, this.name)} WHERE ${tests.join(' AND ') || '1 = 1'}`,
+      );
+    }
+    const count = await insertRows(connection, this.name, readRows(source, options.format, mapper), mapper);
+    await marker.complete(count);
+    await connection.execute('COMMIT');
+    return count;
+  }
+}

@@ -1,0 +1,123 @@
+import type { Batch } from '../../bytes/batch.ts';
+import type { Heap } from '../../bytes/heap.ts';
+import { LF } from '../../bytes/lines.ts';
+import { MrError } from '../../base/errors.ts';
+import type { CsvLayout } from './csv-header.ts';
+import { CsvScanner, type Framing, type QuoteState, isInsideQuotes } from './csv-scanner.ts';
+import type { FileSplit } from '../input-file.ts';
+import { LineReader, type ReaderScope, countByte, countInFile } from '../line-reader.ts';
+
+const IF_NO_QUOTES = 'If quotes mean nothing in this file, use --no-quotes';
+
+/** The last state found in each heap, which serves one job's tasks one after another. */
+const knownStates = new WeakMap<Heap, QuoteState & { readonly path: string; readonly dialect: string }>();
+
+/** Reads the records after a CSV file's header. One may span lines, and belongs to the split in which it starts. */
+export class CsvReader extends LineReader {
+  /** Of the split to be read next. */
+  layout!: CsvLayout;
+  private readonly records: CsvScanner;
+  private batch!: Batch;
+  /** Where the current batch starts, and the line endings before it in a file that cannot be read again. */
+  private batchOffset = 0;
+  private endingsBefore = 0;
+
+  constructor(scope: ReaderScope, encoding: string | undefined) {
+    super(scope, 'auto', encoding);
+    this.records = new CsvScanner(scope.heap, this.window);
+  }
+
+  override placeOf(index: number): string {
+    return this.placeAt(this.offsetOf(this.batch, index));
+  }
+
+  override read(split: FileSplit): AsyncGenerator<Batch> {
+    this.batchOffset = this.endingsBefore = 0;
+    return super.read(split);
+  }
+
+  protected override canSplit(): boolean {
+    return super.canSplit() && this.layout.ending === LF;
+  }
+
+  protected override async findFirstRecord(): Promise<void> {
+    const { window, records, layout } = this;
+    const { start } = this.split;
+    const framing = { delimiter: layout.delimiter.charCodeAt(0), isPadded: layout.trim, ending: layout.ending };
+    this.scanner.endings = layout.ending === LF ? 'lf' : 'cr';
+    records.restart(framing, false);
+    if (start === 0 || start < layout.dataStart) return this.skipHeader();
+    await this.skipFirstLine();
+    if (!layout.quotes || window.offset > this.lastStart || !this.startsInsideQuotes(framing)) return;
+    records.restart(framing, true);
+    while (!records.next(this.atEnd, 1)) {
+      // The record is an earlier split's, and so is any complaint about it.
+      if (this.atEnd || window.length > Math.min(this.lastStart - window.offset, this.scope.maxRecordBytes)) {
+        this.lastStart = -1;
+        return;
+      }
+      await this.fill();
+    }
+  }
+
+  protected override nextBatch(): Batch | undefined {
+    this.countEndings();
+    const batch = this.layout.quotes ? this.records.next(this.atEnd) : super.nextBatch();
+    if (batch) return (this.batch = batch);
+    if (!this.atEnd || !this.records.isInsideQuotes) return undefined;
+    const place = this.placeAt(this.window.offset);
+    throw new MrError('MR_INPUT', `${place} opens a quote that is never closed. ${IF_NO_QUOTES}.`);
+  }
+
+  protected override tooLarge(offset: number): MrError {
+    if (offset !== this.window.offset || !this.records.isInsideQuotes) return super.tooLarge(offset);
+    return super.tooLarge(offset, `A quote that opens at ${this.placeAt(offset)} is not closed. ${IF_NO_QUOTES}. `);
+  }
+
+  private async skipHeader(): Promise<void> {
+    const { window, layout } = this;
+    while (window.offset < layout.dataStart && !this.atEnd) {
+      await this.fill();
+      window.consume(Math.min(window.length, layout.dataStart - window.offset));
+      this.countEndings();
+    }
+  }
+
+  private startsInsideQuotes(framing: Framing): boolean {
+    const { heap, maxRecordBytes } = this.scope;
+    const { path } = this.split.file;
+    const { offset } = this.window;
+    const { dataStart } = this.layout;
+    const dialect = JSON.stringify([framing, dataStart]);
+    const last = knownStates.get(heap);
+    const isUseful = last?.path === path && last.dialect === dialect && last.offset <= offset;
+    const known = isUseful ? last : { offset: dataStart, isInside: false };
+    const isInside = isInsideQuotes(path, offset, known, framing, maxRecordBytes);
+    knownStates.set(heap, { path, dialect, offset, isInside });
+    return isInside;
+  }
+
+  private get isSeekable(): boolean {
+    return !this.split.file.codec && super.canSplit();
+  }
+
+  /** From the start of the current batch to `offset`. The window has let go of these bytes, but not yet moved them. */
+  private endingsUpTo(offset: number): number {
+    const { window, batchOffset } = this;
+    const bytes = this.scope.heap.view(window.start - (window.offset - batchOffset), offset - batchOffset);
+    return countByte(bytes, this.layout.ending);
+  }
+
+  private countEndings(): void {
+    if (!this.isSeekable) this.endingsBefore += this.endingsUpTo(this.window.offset);
+    this.batchOffset = this.window.offset;
+  }
+
+  private placeAt(offset: number): string {
+    const { file } = this.split;
+    const endings = this.isSeekable
+      ? countInFile(file, this.layout.ending, offset)
+      : this.endingsBefore + this.endingsUpTo(offset);
+    return `${file.name}, line ${endings + 1}`;
+  }
+}

@@ -1,0 +1,105 @@
+import { CR } from '../../bytes/lines.ts';
+import { FieldCutter } from './csv-fields.ts';
+import type { CsvLayout } from './csv-header.ts';
+import { SPACE } from './csv-scanner.ts';
+import { type Fault, NO_RECORD, type RecordParser } from '../record-parser.ts';
+
+const BYTE_ORDER_MARK = 0xfeff;
+
+type RowMaker = (fields: readonly string[]) => object;
+
+/** An object literal is several times as fast as adding properties one by one. The names stay quoted text. */
+function rowMaker(names: CsvLayout['names']): RowMaker {
+  const properties = names.flatMap((name, index) => {
+    if (name === undefined) return [];
+    return `${name === '__proto__' ? '["__proto__"]' : JSON.stringify(name)}: fields[${index}]`;
+  });
+  // oxlint-disable-next-line typescript/no-implied-eval
+  return new Function('fields', `return { ${properties.join(', ')} };`) as RowMaker;
+}
+
+/** Nothing but delimiters and spaces, as a spreadsheet saves an empty row. A quoted empty field is something. */
+function isEmptyRow(text: string, start: number, end: number, delimiter: number): boolean {
+  for (let at = start; at < end; at++) {
+    const code = text.charCodeAt(at);
+    // A DOS file may end in Ctrl-Z.
+    if (code !== delimiter && code !== SPACE && code !== 0x09 && code !== 0x0d && code !== 0x1a) return false;
+  }
+  return true;
+}
+
+/** Makes objects of the records of one CSV file. */
+export class CsvRows implements RecordParser {
+  fault: Fault | undefined;
+  private readonly layout: CsvLayout;
+  private readonly cutter: FieldCutter;
+  private readonly makeRow: RowMaker;
+  private readonly delimiter: number;
+  private readonly unnamed: readonly number[];
+  private readonly width: number;
+  /** The header's first character, or -1: a cheap first test for a header that comes again. */
+  private readonly headerStart: number;
+
+  constructor(layout: CsvLayout) {
+    const { names, header } = layout;
+    this.layout = layout;
+    this.cutter = new FieldCutter(layout, names.length);
+    this.makeRow = rowMaker(names);
+    this.delimiter = layout.delimiter.charCodeAt(0);
+    this.unnamed = [...names.keys()].filter((index) => names[index] === undefined);
+    this.width = names.length;
+    this.headerStart = header !== undefined && names.length > 1 ? header.charCodeAt(0) : -1;
+  }
+
+  parse(text: string, start: number, end: number): unknown {
+    const first = start < end ? text.charCodeAt(start) : SPACE;
+    if ((first <= SPACE || first === this.delimiter) && isEmptyRow(text, start, end, this.delimiter)) return NO_RECORD;
+    if (first === this.headerStart && this.isHeader(text, start, end)) return NO_RECORD;
+    if (first === BYTE_ORDER_MARK && this.isHeader(text, start + 1, end)) return NO_RECORD;
+    const count = this.cutter.cut(text, start, end);
+    if (count !== this.width || this.unnamed.length > 0) {
+      this.fault = this.check(count);
+      if (this.fault) return NO_RECORD;
+    }
+    return this.makeRow(this.cutter.fields);
+  }
+
+  /** Files that were joined with `cat` repeat their header. */
+  private isHeader(text: string, start: number, end: number): boolean {
+    const { header } = this.layout;
+    return end - start === header?.length && text.startsWith(header, start);
+  }
+
+  /** A row may leave out columns that have no name, but may not have anything in them. */
+  private check(count: number): Fault | undefined {
+    const { names, delimiter, header } = this.layout;
+    const { fields } = this.cutter;
+    if (count < 0) {
+      const advice = 'A quote within a field is written twice. If quotes mean nothing in this file, use --no-quotes';
+      return { reason: 'has text after a closing quote', advice };
+    }
+    const named = names.findLastIndex((name) => name !== undefined) + 1;
+    if (count < named || count > names.length) {
+      const wanted = header === undefined ? `--columns names ${names.length}` : `the header has ${names.length}`;
+      return {
+        reason: `has ${count} field${count === 1 ? '' : 's'} where ${wanted}`,
+        advice:
+          `Fields are cut at ${JSON.stringify(delimiter)}: name another separator with --delimiter, ` +
+          'or pass over a title above the header with --skip-lines',
+      };
+    }
+    const filled = this.unnamed.find((index) => index < count && fields[index]!.trim() !== '');
+    if (filled === undefined) return undefined;
+    return {
+      reason: `has a value in column ${filled + 1}, to which the header gives no name`,
+      advice: 'Pass over a title with --skip-lines, or name all columns with --skip-lines 1 --columns NAMES',
+    };
+  }
+}
+
+/** For a file whose lines end in CR CR LF. The reader has taken off only the CRLF. */
+export class DoubledCrRows extends CsvRows {
+  override parse(text: string, start: number, end: number): unknown {
+    return super.parse(text, start, end > start && text.charCodeAt(end - 1) === CR ? end - 1 : end);
+  }
+}

@@ -1,0 +1,105 @@
+// Splits as a task's input: the readers cut records out of the bytes, and a format's parser makes values of them.
+import { type Batch, ENTRY_WORDS } from '../bytes/batch.ts';
+import { MrError } from '../base/errors.ts';
+import type { Records, TaskInput } from '../operator/streams.ts';
+import { BatchParser } from './batch-parser.ts';
+import { type Decoder, isReadAsUtf8, isUtf16, lineDecoder } from './encoding.ts';
+import type { FileSplit } from './input-file.ts';
+import type { LineReader } from './line-reader.ts';
+import type { Fault, RecordParser } from './record-parser.ts';
+import type { Rejects } from './rejects.ts';
+
+export interface FormatReader {
+  readonly reader: LineReader;
+  /** Called before each split is read. */
+  parserFor(split: FileSplit, decode: Decoder, isForCommand: boolean): RecordParser | Promise<RecordParser>;
+  /** Every line is a record, so a command's input needs no parsing. */
+  readonly takesAnyLine?: boolean;
+}
+
+export class FileInput implements TaskInput {
+  readonly keyed = false;
+  private readonly splits: readonly FileSplit[];
+  private readonly format: FormatReader;
+  private readonly encoding: string | undefined;
+  private readonly decode: Decoder;
+  private readonly rejects: Rejects | undefined;
+
+  /** Without `rejects`, a bad record is an error. */
+  constructor(splits: readonly FileSplit[], format: FormatReader, encoding: string | undefined, rejects?: Rejects) {
+    this.splits = splits;
+    this.format = format;
+    this.encoding = encoding;
+    this.decode = lineDecoder(encoding);
+    this.rejects = rejects;
+  }
+
+  async *records(): AsyncGenerator<Records> {
+    const { reader } = this.format;
+    for (const split of this.splits) {
+      const parser = await this.format.parserFor(split, this.decode, false);
+      for await (const batch of reader.read(split)) {
+        for (const { from, items } of this.parse(batch, split, parser, this.decode)) {
+          yield {
+            items,
+            file: split.file.name,
+            offsetOf: (index) => reader.offsetOf(batch, from + index),
+            placeOf: (index) => reader.placeOf(from + index),
+            reject: (index, reason) => this.reject(batch, from + index, split, { reason }),
+          };
+        }
+      }
+    }
+  }
+
+  /** The bytes of each record as they stand in the file. */
+  async *batches(): AsyncGenerator<Batch> {
+    const { format, encoding } = this;
+    // Bytes that no one has said are text pass as they are.
+    const decode: Decoder = encoding ? this.decode : (bytes) => this.decode(bytes) ?? bytes.toString('latin1');
+    for (const split of this.splits) {
+      if (format.takesAnyLine && !isUtf16(encoding)) {
+        yield* format.reader.read(split);
+        continue;
+      }
+      const parser = await format.parserFor(split, decode, true);
+      for await (const batch of format.reader.read(split)) {
+        let kept = 0;
+        for (const { from, items } of this.parse(batch, split, parser, decode)) {
+          batch.words.copyWithin(kept * ENTRY_WORDS, from * ENTRY_WORDS, (from + items.length) * ENTRY_WORDS);
+          kept += items.length;
+        }
+        batch.count = kept;
+        if (kept > 0) yield batch;
+      }
+    }
+  }
+
+  /** Runs of records. A bad line is dealt with after those before it, so that faults come up in the file's order. */
+  private *parse(
+    batch: Batch,
+    split: FileSplit,
+    parser: RecordParser,
+    decode: Decoder,
+  ): Generator<{ from: number; items: unknown[] }> {
+    const notText = { reason: `is not valid ${this.encoding ?? 'UTF-8'}`, advice: 'Name its encoding with --encoding' };
+    const lines = new BatchParser(batch, parser, decode, isReadAsUtf8(this.encoding), notText);
+    while (lines.next < batch.count) {
+      const from = lines.next;
+      const items = lines.take();
+      if (items.length > 0) yield { from, items };
+      if (parser.fault) this.reject(batch, from + items.length, split, parser.fault);
+      parser.fault = undefined;
+    }
+  }
+
+  private reject(batch: Batch, index: number, { file }: FileSplit, { reason, advice }: Fault): void {
+    const { reader } = this.format;
+    if (!this.rejects) {
+      const wayOut = advice ?? 'Mend it, or set such records aside with --skip-bad-records';
+      throw new MrError('MR_INPUT', `${reader.placeOf(index)} ${reason}. ${wayOut}.`);
+    }
+    const bytes = batch.key(index);
+    this.rejects.add({ file: file.name, offset: reader.offsetOf(batch, index), reason }, bytes, this.decode(bytes));
+  }
+}

@@ -1,0 +1,184 @@
+import { type Batch, KEY, KEY_LENGTH } from '../bytes/batch.ts';
+import { ByteWindow } from '../bytes/byte-window.ts';
+import { readAt } from '../fs/files.ts';
+import { CR, LF, LineScanner } from '../bytes/lines.ts';
+import { MrError } from '../base/errors.ts';
+import type { TaskScope } from '../operator/scope.ts';
+import { type ByteSource, chunksOf, openText } from './byte-source.ts';
+import { BOM, checkStart, isUtf16 } from './encoding.ts';
+import type { FileSplit, InputFile } from './input-file.ts';
+
+/** How far past its split a reader looks at first for the end of its last line. */
+const OVERREAD_BYTES = 1024;
+const START_BYTES = 32;
+
+export type ReaderScope = Pick<TaskScope, 'heap' | 'pulse' | 'maxRecordBytes'>;
+
+/**
+ * `auto`: LF or CRLF, or else CR in a file that has no LF; and a file that is plainly in another encoding is refused.
+ * `any`: each of the three, anywhere.
+ */
+export type InputEndings = 'auto' | 'any';
+
+async function hasLineFeed(file: InputFile, encoding: string | undefined): Promise<boolean> {
+  const source = openText(file, encoding, 0);
+  try {
+    for await (const chunk of chunksOf(source)) if (chunk.includes(LF)) return true;
+    return false;
+  } finally {
+    await source.close();
+  }
+}
+
+export function countByte(bytes: Buffer, byte: number): number {
+  let count = 0;
+  for (let at = bytes.indexOf(byte); at >= 0; at = bytes.indexOf(byte, at + 1)) count++;
+  return count;
+}
+
+/** How often a plain file has `byte` before `end`. */
+export function countInFile({ path }: InputFile, byte: number, end: number): number {
+  const buffer = Buffer.allocUnsafe(2 ** 20);
+  let count = 0;
+  for (let position = 0; position < end; position += buffer.length) {
+    count += countByte(buffer.subarray(0, readAt(path, position, buffer.subarray(0, end - position))), byte);
+  }
+  return count;
+}
+
+/** Reads the lines of one split after another. Each line is a key with an empty value. */
+export class LineReader {
+  protected readonly scope: ReaderScope;
+  protected readonly encoding: string | undefined;
+  protected readonly window: ByteWindow;
+  protected readonly scanner: LineScanner;
+  protected split!: FileSplit;
+  /** No line that starts after this offset belongs to the split. */
+  protected lastStart = 0;
+  protected atEnd = false;
+  private readonly endings: InputEndings;
+  private source!: ByteSource;
+  private firstOffset = 0;
+  private linesBefore = 0;
+
+  constructor(scope: ReaderScope, endings: InputEndings, encoding?: string) {
+    this.scope = scope;
+    this.endings = endings;
+    this.encoding = encoding;
+    this.window = new ByteWindow(scope.heap, scope.maxRecordBytes);
+    this.scanner = new LineScanner(scope.heap, this.window, 'lf');
+  }
+
+  /** Of a line of the current batch. */
+  offsetOf(batch: Batch, index: number): number {
+    return this.window.offset - (this.window.start - batch.get(index, KEY));
+  }
+
+  /** Of a line of the current batch, for a message. Reads all of the file before the split. */
+  placeOf(index: number): string {
+    const { file, start } = this.split;
+    const before = start > 0 ? countInFile(file, LF, this.firstOffset) : 0;
+    return `${file.name}, line ${before + this.linesBefore + index + 1}`;
+  }
+
+  async *read(split: FileSplit): AsyncGenerator<Batch> {
+    const { file, start, length } = split;
+    const isWhole = !this.canSplit();
+    if (isWhole && start > 0) return;
+    this.split = split;
+    this.source = openText(file, this.encoding, start, (bytes) => this.scope.pulse.advance(bytes));
+    this.lastStart = isWhole || start + length >= file.size ? Infinity : start + length;
+    this.atEnd = false;
+    this.linesBefore = 0;
+    this.scanner.restart(start);
+    this.scanner.endings = this.endings === 'any' ? 'any' : 'lf';
+    try {
+      await this.findFirstRecord();
+      this.firstOffset = this.window.offset;
+      while (this.window.offset <= this.lastStart) {
+        const batch = this.nextBatch();
+        if (batch) {
+          this.keepOwnLines(batch);
+          const { count } = batch;
+          yield batch;
+          this.linesBefore += count;
+        } else if (this.atEnd) {
+          return;
+        } else {
+          if (this.window.length > this.scope.maxRecordBytes + 1) throw this.tooLarge(this.window.offset);
+          await this.fill();
+        }
+      }
+    } finally {
+      await this.source.close();
+    }
+  }
+
+  /** If not, a file's first split reads all of it. */
+  protected canSplit(): boolean {
+    return !isUtf16(this.encoding);
+  }
+
+  protected findFirstRecord(): Promise<void> {
+    return this.split.start === 0 ? this.startFile() : this.skipFirstLine();
+  }
+
+  protected nextBatch(): Batch | undefined {
+    return this.scanner.next(this.atEnd);
+  }
+
+  protected async fill(): Promise<void> {
+    const { window } = this;
+    const wanted = Math.max(this.lastStart - window.offset, window.length) + OVERREAD_BYTES;
+    const space = window.space();
+    const length = await this.source.read(wanted < space.length ? space.subarray(0, wanted) : space);
+    window.filled(length);
+    this.atEnd = length === 0;
+    await this.scope.pulse.breathe();
+  }
+
+  /** The line under a split's start belongs to an earlier split, and is not kept however long it is. */
+  protected async skipFirstLine(): Promise<void> {
+    const { window, scanner } = this;
+    while (!scanner.next(this.atEnd, 1) && !this.atEnd && window.offset <= this.lastStart) {
+      window.consume(Math.max(0, window.length - 1));
+      await this.fill();
+    }
+  }
+
+  protected tooLarge(offset: number, advice: string = ''): MrError {
+    return new MrError(
+      'MR_RECORD_TOO_LARGE',
+      `the input ${this.split.file.name} has a record of over ${this.scope.maxRecordBytes} bytes at offset ${offset}. ` +
+        `${advice}If that is really one record, raise --max-record-size.`,
+    );
+  }
+
+  private async startFile(): Promise<void> {
+    const { window, encoding } = this;
+    const { file } = this.split;
+    while (window.length < START_BYTES && !this.atEnd) await this.fill();
+    if (this.endings === 'auto') checkStart(file.name, window.held(), encoding);
+    if (BOM.equals(window.held().subarray(0, BOM.length))) window.consume(BOM.length);
+    // The first line is this split's even if the mark reaches past its end.
+    this.lastStart = Math.max(this.lastStart, window.offset);
+    if (this.endings === 'any' || (file.splittable && this.canSplit())) return;
+    while (!this.atEnd && window.length <= this.scope.maxRecordBytes && !this.lastReadHasEnding()) await this.fill();
+    const held = window.held();
+    if (!held.includes(LF) && held.includes(CR) && !(await hasLineFeed(file, encoding))) this.scanner.endings = 'cr';
+  }
+
+  private lastReadHasEnding(): boolean {
+    const recent = this.window.held().subarray(-(2 ** 18));
+    return recent.includes(LF) || recent.includes(CR);
+  }
+
+  private keepOwnLines(batch: Batch): void {
+    while (this.offsetOf(batch, batch.count - 1) > this.lastStart) batch.count--;
+    const { maxRecordBytes } = this.scope;
+    if (this.window.offset - this.offsetOf(batch, 0) <= maxRecordBytes) return;
+    for (let index = 0; index < batch.count; index++) {
+      if (batch.get(index, KEY_LENGTH) > maxRecordBytes) throw this.tooLarge(this.offsetOf(batch, index));
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { MrError, errorCode } from '../base/errors.ts';
+
+// Scratch files are opened for each large read or write. That costs microseconds, and no job can run out of
+// descriptors however many runs it merges.
+
+/** Returns a MrError in place of an error that says the disk holding `file` is full, and any other as it is. */
+export function explainFullDisk(error: unknown, file: string): unknown {
+  const reason = { ENOSPC: 'the disk is full', EDQUOT: 'the disk quota is used up', EFBIG: 'a file is too large' }[
+    errorCode(error) ?? ''
+  ];
+  if (reason === undefined) return error;
+  const { dest, path: named = file } = error as { dest?: string; path?: string };
+  return new MrError(
+    'MR_DISK_FULL',
+    `${reason} in ${path.dirname(dest ?? named)}. Free some space, or choose another disk: ` +
+      '--tmp-dir for scratch files, --output for the result.',
+    { cause: error },
+  );
+}
+
+/** As `explainFullDisk`, and any other failure of a system call becomes a MrError too. */
+export function explainSystemError(error: unknown, file: string): unknown {
+  const explained = explainFullDisk(error, file);
+  if (explained !== error || !(error instanceof Error) || !('syscall' in error)) return explained;
+  const advice =
+    errorCode(error) === 'EMFILE'
+      ? 'Raise `ulimit -n`, or lower --workers.'
+      : `Check ${path.dirname(file)} and its disk.`;
+  return new MrError('MR_SYSTEM', `${error.message}. ${advice}`, { cause: error });
+}
+
+export function appendBytes(file: string, bytes: Uint8Array | string): void {
+  try {
+    fs.appendFileSync(file, bytes);
+  } catch (error) {
+    throw explainFullDisk(error, file);
+  }
+}
+
+/** Fills `into` from `position` on, and returns how many bytes there were. */
+export function readAt(file: string, position: number, into: Uint8Array): number {
+  const descriptor = fs.openSync(file, 'r');
+  try {
+    let length = 0;
+    for (let read = -1; read !== 0 && length < into.length; length += read) {
+      read = fs.readSync(descriptor, into, length, into.length - length, position + length);
+    }
+    return length;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** Waits until a file's content, or a directory's entries, are on the disk. */
+export async function syncToDisk(file: string): Promise<void> {
+  const handle = await fs.promises.open(file, 'r');
+  try {
+    await handle.sync();
+  } catch (error) {
+    // Some network and container filesystems cannot sync a directory.
+    if (errorCode(error) !== 'EINVAL') throw explainFullDisk(error, file);
+  } finally {
+    await handle.close();
+  }
+}
+
+export function removeTree(target: string): Promise<void> {
+  return fs.promises.rm(target, { recursive: true, force: true, maxRetries: 3, retryDelay: 20 });
+}

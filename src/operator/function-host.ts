@@ -1,0 +1,125 @@
+import { describe } from '../base/describe.ts';
+import { MrError } from '../base/errors.ts';
+import { locate } from './located-error.ts';
+import type { AnyContext, AnyEmit, Body, Params } from './operators.ts';
+import type { TaskScope } from './scope.ts';
+import type { PairSink, Records } from './streams.ts';
+
+/** What a job gives all its functions. */
+export interface FunctionEnvironment {
+  readonly params: Params;
+  readonly side: AnyContext['side'];
+  /** Hears of an emit after its task has ended, when it is too late to fail the task. */
+  readonly onLateEmit: (error: MrError) => void;
+}
+
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | null | undefined)?.then === 'function';
+}
+
+/** Gives a user's function its `emit` and `context`, and sees to it that nothing it emits is lost unnoticed. */
+export class FunctionHost {
+  readonly context: AnyContext;
+  /** The current record, in a map. */
+  records: Records | undefined;
+  index = 0;
+  emitted = 0;
+  private readonly sink: PairSink;
+  private readonly onLateEmit: FunctionEnvironment['onLateEmit'];
+  private state: unknown;
+  private isCalling = false;
+  private hasEnded = false;
+  /** Kept, since a `catch` in the user's function must not hide that a record was dropped. */
+  private failure: { thrown: unknown } | undefined;
+
+  constructor(sink: PairSink, scope: TaskScope, { params, side, onLateEmit }: FunctionEnvironment) {
+    this.sink = sink;
+    this.onLateEmit = onLateEmit;
+    const count = (name: string, by: number | bigint = 1): void => {
+      if (!Number.isFinite(by) && typeof by !== 'bigint')
+        throw new MrError('MR_VALUE', `counter "${name}" cannot grow by ${describe(by)}.`);
+      scope.counters.add('', String(name), by);
+      scope.pulse.beat();
+    };
+    this.context = Object.defineProperties({ count, params, side } as AnyContext, {
+      state: {
+        enumerable: true,
+        get: () => this.state,
+        set: (state: unknown) => {
+          this.state = state;
+        },
+      },
+      file: { enumerable: true, get: () => this.records?.file },
+      offset: { enumerable: true, get: () => this.records?.offsetOf(this.index) },
+    });
+  }
+
+  readonly emit: AnyEmit = (key, value) => {
+    if (!this.isCalling) return this.refuseLateEmit();
+    this.emitted++;
+    try {
+      this.sink.emit(key, value);
+    } catch (thrown) {
+      this.failure ??= { thrown };
+      throw thrown;
+    }
+  };
+
+  throwIfFailed(): void {
+    if (this.failure !== undefined) throw this.failure.thrown;
+  }
+
+  /** Runs a stretch of calls to the user's functions: the only time at which they may emit. */
+  async calling(place: () => string, calls: () => unknown): Promise<void> {
+    this.throwIfFailed();
+    this.isCalling = true;
+    try {
+      const pending = calls();
+      if (isThenable(pending)) await pending;
+      this.throwIfFailed();
+    } catch (thrown) {
+      throw locate(thrown, place);
+    } finally {
+      this.isCalling = false;
+    }
+  }
+
+  /** Runs `work` between the body's setup and its cleanup. */
+  async run(body: Body<never>, work: () => Promise<void>): Promise<void> {
+    await this.calling(
+      () => 'in setup',
+      async () => (this.state = await body.setup?.(this.context)),
+    );
+    await work();
+    this.records = undefined;
+    await this.calling(
+      () => 'in cleanup',
+      () => body.cleanup?.(this.emit, this.context),
+    );
+    this.hasEnded = true;
+  }
+
+  private refuseLateEmit(): void {
+    const error = new MrError(
+      'MR_LATE_EMIT',
+      'emit was called after the function had returned, so records would be lost. ' +
+        'Make the function async and await its work; `forEach(async …)` and timers are not waited for.',
+    );
+    if (this.hasEnded) this.onLateEmit(error);
+    else this.failure ??= { thrown: error };
+  }
+}
+
+/** Calls `step` until it returns false, waiting only for those calls that return a promise. */
+export function repeat(step: () => boolean | PromiseLike<unknown>): Promise<void> | undefined {
+  const runWhileSynchronous = (): false | PromiseLike<unknown> => {
+    let outcome = step();
+    while (outcome === true) outcome = step();
+    return outcome;
+  };
+  const resume = async (pending: false | PromiseLike<unknown>): Promise<void> => {
+    for (; pending !== false; pending = runWhileSynchronous()) await pending;
+  };
+  const pending = runWhileSynchronous();
+  return pending === false ? undefined : resume(pending);
+}

@@ -1,0 +1,102 @@
+import { types } from 'node:util';
+import { classOf, describe } from '../base/describe.ts';
+import { checkKey } from '../bytes/key-rules.ts';
+import type { Key } from '../bytes/key-tags.ts';
+import { MrError } from '../base/errors.ts';
+
+const MAX_DEPTH = 256;
+const USE_JSONL = 'Use --output-format jsonl, or replace it';
+
+export function refuseOutput(value: unknown, fault: string, wayOut: string): never {
+  throw new MrError('MR_OUTPUT', `${describe(value)} cannot be written: ${fault}. ${wayOut}.`);
+}
+
+function dateText(date: Date): string {
+  if (Number.isNaN(date.getTime())) refuseOutput(date, 'the date is invalid', 'Return null for it');
+  return date.toISOString();
+}
+
+/** A number as a reader of JSON Lines gets it back: digits alone past 2^53 would be a bigint. */
+export function exactNumber(value: number): string {
+  if (Math.abs(value) > Number.MAX_SAFE_INTEGER) return value.toExponential();
+  return Object.is(value, -0) ? '-0' : String(value);
+}
+
+/** JSON, with bigints as digits, dates as ISO text and Sets as arrays. Refuses all else that JSON would change. */
+export function toJson(value: unknown, numberText: (value: number) => string = String, depth: number = 0): string {
+  switch (typeof value) {
+    case 'number':
+      if (!Number.isFinite(value)) refuseOutput(value, 'JSON would make it null', 'Use null or String() for it');
+      return numberText(value);
+    case 'string':
+      return JSON.stringify(value);
+    case 'bigint':
+    case 'boolean':
+      return String(value);
+    case 'object':
+      if (depth === MAX_DEPTH) refuseOutput(value, `it contains itself or nests over ${MAX_DEPTH} deep`, 'Flatten it');
+      return value === null ? 'null' : objectToJson(value, numberText, depth + 1);
+    default:
+      return refuseOutput(value, 'JSON would drop it', 'Use null, or leave it out');
+  }
+}
+
+function objectToJson(value: object, numberText: (value: number) => string, depth: number): string {
+  if (Array.isArray(value) || types.isSet(value)) {
+    return `[${Array.from(value as Iterable<unknown>, (item) => toJson(item, numberText, depth)).join(',')}]`;
+  }
+  const prototype: unknown = Object.getPrototypeOf(value);
+  if (prototype === Object.prototype || prototype === null) {
+    let fields = '';
+    for (const [name, field] of Object.entries(value)) {
+      if (field === undefined) refuseOutput(value, `JSON would drop the undefined "${name}"`, 'Use null for it');
+      fields += `,${JSON.stringify(name)}:${toJson(field, numberText, depth)}`;
+    }
+    return `{${fields.slice(1)}}`;
+  }
+  if (types.isDate(value)) return `"${dateText(value)}"`;
+  if (types.isMap(value)) refuseOutput(value, 'JSON would empty a Map', 'Use Object.fromEntries(map) or [...map]');
+  if (types.isUint8Array(value)) refuseOutput(value, 'bytes are not text', "Use toString('hex') or toString('base64')");
+  return refuseOutput(value, `JSON would change this ${classOf(value)}`, 'Use plain data, or collect() the result');
+}
+
+/** One field of output, before any quoting: a string as it is, a date as ISO text, the rest as JSON. */
+export function fieldText(value: unknown): string {
+  if (typeof value !== 'string')
+    return typeof value === 'object' && types.isDate(value) ? dateText(value) : toJson(value);
+  if (!value.isWellFormed()) refuseOutput(value, 'it has half of a surrogate pair', USE_JSONL);
+  return value;
+}
+
+const LINE_BREAK = /[\n\r]/;
+const TAB_OR_LINE_BREAK = /[\t\n\r]/;
+
+function keyField(key: Key): string {
+  if (typeof key === 'number') return toJson(key);
+  const text = fieldText(key);
+  if (TAB_OR_LINE_BREAK.test(text)) {
+    refuseOutput(key, `a ${LINE_BREAK.test(text) ? 'line break' : 'tab'} in a key would cut it in two`, USE_JSONL);
+  }
+  return text;
+}
+
+function tupleFields(tuple: readonly Key[]): string {
+  let text = tuple.length === 0 ? '' : keyField(tuple[0]!);
+  for (let index = 1; index < tuple.length; index++) text += `\t${keyField(tuple[index]!)}`;
+  return text;
+}
+
+export function lineField(value: unknown): string {
+  const text = fieldText(value);
+  if (typeof value === 'string' && LINE_BREAK.test(text)) {
+    refuseOutput(value, 'a line break would cut the record in two', USE_JSONL);
+  }
+  return text;
+}
+
+/** `key<TAB>value` without a line ending. A tuple key is several fields, and an undefined value is none. */
+export function pairText(key: unknown, value: unknown): string {
+  if (typeof key !== 'string') checkKey(key);
+  const keyText = Array.isArray(key) ? tupleFields(key as Key[]) : keyField(key as Key);
+  return value === undefined ? keyText : `${keyText}\t${lineField(value)}`;
+}

@@ -1,0 +1,103 @@
+// What a job is: immutable data with functions in it, which says nothing of where or with what resources it runs.
+import type { Combine } from '../combiner/aggregator.ts';
+import type { FileFormat } from '../formats/formats.ts';
+import type { FileSplit } from '../formats/input-file.ts';
+import type { Rejects } from '../formats/rejects.ts';
+import type { TypedOrder } from '../map/shuffle-keys.ts';
+import type { FunctionReducer } from '../reduce/function-reducer.ts';
+import type { BatchCursor } from '../shuffle/merger.ts';
+import type { ByteOperator, MapBody } from '../operator/operators.ts';
+import type { TaskScope } from '../operator/scope.ts';
+import type { ByteSink, TaskInput } from '../operator/streams.ts';
+
+export interface FilesSource {
+  readonly kind: 'files';
+  /** If absent, the run's input. */
+  readonly paths?: readonly string[];
+  /** What is absent comes from the run's options. */
+  readonly format: Partial<FileFormat>;
+}
+
+export interface IterableSource {
+  readonly kind: 'iterable';
+  readonly items: Iterable<unknown> | AsyncIterable<unknown>;
+}
+
+/** Files that are cut and read in a way of the job's own. */
+export interface CustomSource {
+  readonly kind: 'custom';
+  /** The splits of each map task. Called once, in the calling thread. */
+  plan(): Promise<FileSplit[][]>;
+  open(splits: readonly FileSplit[], scope: TaskScope, rejects?: Rejects): TaskInput | Promise<TaskInput>;
+}
+
+export type LeafSource = FilesSource | IterableSource | CustomSource;
+export type Source = LeafSource | { readonly kind: 'step'; readonly step: Step };
+
+export interface Command {
+  readonly kind: 'command';
+  /** A bash command line. */
+  readonly line: string;
+}
+
+export type ByteOperation = Command | { readonly kind: 'bytes'; readonly run: ByteOperator };
+export type Mapper = { readonly kind: 'function'; readonly body: MapBody } | ByteOperation;
+export type Combiner = { readonly kind: 'function'; readonly combine: Combine } | ByteOperation;
+export type Reducer = FunctionReducer | ByteOperation;
+
+/** An order or a placement of byte keys other than by their own bytes. */
+export interface ByteKeyOrder {
+  /** See src/shuffle/layout.ts. */
+  readonly flags: number;
+  /** Rewrites keys, or sets tags, on their way into the shuffle. */
+  encode<Result>(sink: ByteSink<Result>, scope: TaskScope): ByteSink<Result>;
+  /** Restores the keys of merged batches, whose groups are already marked. */
+  decode(cursor: BatchCursor, scope: TaskScope): BatchCursor;
+}
+
+export interface Shuffle {
+  readonly order: TypedOrder;
+  readonly byteOrder?: ByteKeyOrder;
+  readonly combiner?: Combiner;
+  /** If absent, sorted records pass through. */
+  readonly reducer?: Reducer;
+}
+
+export interface StepInput {
+  readonly source: Source;
+  /** If absent, records pass through. */
+  readonly mapper?: Mapper;
+}
+
+export interface Step {
+  /** An earlier input's values reach the reducer first. */
+  readonly inputs: readonly StepInput[];
+  /** If absent, the step is map-only. */
+  readonly shuffle?: Shuffle;
+  readonly limit?: number;
+}
+
+/** Part files in a format of the job's own, written from bytes. Each task writes a whole part. */
+export interface CustomOutput {
+  /** The sink must create the file, even for no records. */
+  open(path: string, scope: TaskScope): ByteSink;
+  /** Added to each part's name. */
+  readonly extension: string;
+  /** Parts without records are left out. */
+  readonly lazy: boolean;
+}
+
+export interface JobDescription {
+  /** For its report. */
+  readonly name?: string;
+  /** The last step, which has the earlier ones among its sources. */
+  readonly step: Step;
+  readonly side: Readonly<Record<string, FilesSource | IterableSource>>;
+  readonly output?: CustomOutput;
+  /** How often a task of each phase is tried, in place of the run's `maxAttempts`. */
+  readonly attempts?: Readonly<Record<'map' | 'reduce', number>>;
+}
+
+export function isByteOperation(operator: Mapper | Combiner | Reducer | undefined): operator is ByteOperation {
+  return operator?.kind === 'command' || operator?.kind === 'bytes';
+}

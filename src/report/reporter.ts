@@ -1,0 +1,120 @@
+import path from 'node:path';
+import { errorMessage } from '../base/errors.ts';
+import { maskCommand, redact } from '../base/secrets.ts';
+import type { Program } from '../runtime/code/program.ts';
+import type { JobEvent, JobResult, TaskEvent } from './events.ts';
+import type { Settings } from '../runtime/options.ts';
+import type { PlannedStep } from '../plan/plan.ts';
+import { adviceFor } from './advice.ts';
+import { type AttemptFigures, type JobReport, REPORT_VERSION } from './figures.ts';
+import { checkReportFile, holdsJson, writeReport } from './report-file.ts';
+import { StepTally } from './step-tally.ts';
+
+const MAX_ATTEMPTS = 10_000;
+const MAX_ERROR_LENGTH = 2000;
+const MAX_INPUTS = 20;
+const UPDATE_MS = 1000;
+
+function jobName(program: Program): string {
+  if ('module' in program) return path.basename(program.module);
+  const { inputs, shuffle } = program.description.step;
+  const lines = [inputs[0]?.mapper, shuffle?.reducer].flatMap((one) => (one?.kind === 'command' ? one.line : []));
+  return program.description.name ?? (lines.map(maskCommand).join(' → ') || 'job');
+}
+
+/** Turns a job's events into its report: every second while it runs, and at its end. */
+export class Reporter {
+  private readonly name: string;
+  private readonly settings: Settings;
+  private readonly file: string | undefined;
+  private readonly emit: (event: JobEvent) => void;
+  private readonly startedMs: number;
+  private readonly attempts: AttemptFigures[] = [];
+  private attemptsLeftOut = 0;
+  private steps: StepTally[] = [];
+  private inputs: readonly string[] = [];
+  private inputBytes = 0;
+  private result: JobResult | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(program: Program, settings: Settings, elapsedMs: number, emit: (event: JobEvent) => void) {
+    this.name = redact(jobName(program));
+    this.settings = settings;
+    this.file = typeof settings.report === 'string' ? settings.report : undefined;
+    this.startedMs = Math.round(Date.now() - elapsedMs);
+    this.emit = emit;
+    if (this.file !== undefined) checkReportFile(this.file, settings.output);
+  }
+
+  begin(steps: readonly PlannedStep[], files: readonly { name: string }[], inputBytes: number): void {
+    this.steps = steps.map((step) => new StepTally(step));
+    const names = this.settings.input ?? files.map(({ name }) => name);
+    const more = names.length - MAX_INPUTS;
+    this.inputs = [...names.slice(0, MAX_INPUTS), ...(more > 0 ? [`and ${more} more`] : [])];
+    this.inputBytes = inputBytes;
+    this.timer = setInterval(() => this.publish(this.figures('running')), UPDATE_MS).unref();
+  }
+
+  observe(event: JobEvent): void {
+    if (event.type === 'phase') this.steps[event.step]!.begin(event);
+    else if (event.type === 'progress') this.steps[event.step]!.progress(event);
+    else if (event.type === 'task') this.addAttempt(event);
+    else if (event.type === 'done') this.result = event.result;
+  }
+
+  end(error: unknown, wasAborted: boolean): void {
+    clearInterval(this.timer);
+    if (this.result) this.publish(this.figures('succeeded'));
+    else if (wasAborted) this.publish(this.figures('interrupted'));
+    else
+      this.publish({ ...this.figures('failed'), error: error === undefined ? undefined : redact(errorMessage(error)) });
+  }
+
+  private addAttempt(event: TaskEvent): void {
+    this.steps[event.step]!.addAttempt(event);
+    const { type: _type, stats, error, ...attempt } = event;
+    const details = {
+      error: error && redact(error).slice(0, MAX_ERROR_LENGTH),
+      inputBytes: stats?.inputBytes,
+      spills: stats?.spills,
+    };
+    if (this.attempts.length < MAX_ATTEMPTS) this.attempts.push({ ...attempt, ...details });
+    else this.attemptsLeftOut++;
+  }
+
+  private figures(state: JobReport['state']): JobReport {
+    const { output, taskMemoryBytes } = this.settings;
+    const workers = Math.max(1, this.settings.workers);
+    const steps = this.steps.map((step) => step.figures()).filter(({ phases }) => phases.length > 0);
+    return {
+      version: REPORT_VERSION,
+      name: this.name,
+      state,
+      startedMs: this.startedMs,
+      endedMs: Date.now(),
+      inputs: this.inputs,
+      output,
+      workers,
+      taskMemoryBytes,
+      inputBytes: this.inputBytes,
+      outputRecords: this.result?.records,
+      steps,
+      attempts: [...this.attempts],
+      attemptsLeftOut: this.attemptsLeftOut,
+      counters: this.result?.counterList ?? [],
+      advice: adviceFor(steps, { workers, taskMemoryBytes }),
+    };
+  }
+
+  /** The job's own outcome stands, whatever becomes of its report. */
+  private publish(report: JobReport): void {
+    // A job that was refused, as when its output exists, leaves the report of the one that wrote that.
+    const file = this.steps.length > 0 ? this.file : undefined;
+    try {
+      if (file !== undefined && (report.state !== 'running' || holdsJson(file))) writeReport(file, report);
+    } catch (error) {
+      this.emit({ type: 'warning', text: `cannot write the report ${file}: ${errorMessage(error)}` });
+    }
+    this.emit({ type: 'report', report });
+  }
+}

@@ -1,0 +1,153 @@
+import path from 'node:path';
+import { Heap } from '../bytes/heap.ts';
+import { UsageError } from '../base/errors.ts';
+import { type FileFormat, refuseCsvOptions } from '../formats/formats.ts';
+import { type FileSplit, type InputFile, probeFile } from '../formats/input-file.ts';
+import { type ListedInput, STDIN, listInputs } from '../input-split/list-inputs.ts';
+import { RecordFileWriter } from '../shuffle/record-file.ts';
+import type { RunFile } from '../shuffle/run-file.ts';
+import { Pulse } from '../operator/pulse.ts';
+import type { FilesSource, IterableSource, LeafSource } from '../plan/description.ts';
+import type { Settings } from './options.ts';
+import { formatOf } from '../plan/plan.ts';
+import { uniqueName } from '../base/owner.ts';
+
+/** A source as files that stay put, from which any task can be run any number of times. */
+export type ResolvedSource =
+  | { readonly kind: 'files'; readonly files: readonly InputFile[]; readonly format: FileFormat }
+  | { readonly kind: 'custom'; readonly tasks: readonly (readonly FileSplit[])[] }
+  | { readonly kind: 'records'; readonly run: RunFile };
+
+const RECORDS_BETWEEN_TURNS = 1024;
+/** A second pass over a generator would quietly be empty. */
+const usedIterators = new WeakSet<object>();
+
+function aborted(signal: AbortSignal, done: AbortSignal): Promise<never> {
+  return new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason), { signal: done }));
+}
+
+/** Finds a job's inputs, and copies to scratch those that can be read only once. */
+export class Inputs {
+  private readonly settings: Settings;
+  private readonly scratchDir: string;
+  private readonly signal: AbortSignal;
+  private readonly listed = new Map<LeafSource, ListedInput[]>();
+  private readonly resolved = new Map<unknown, ResolvedSource>();
+  private readonly probed = new Map<string, InputFile>();
+
+  constructor(settings: Settings, scratchDir: string, signal: AbortSignal) {
+    this.settings = settings;
+    this.scratchDir = scratchDir;
+    this.signal = signal;
+  }
+
+  /** Every file that the job reads. */
+  get files(): InputFile[] {
+    return [...this.probed.values()];
+  }
+
+  get bytes(): number {
+    const spooled = [...this.resolved.values()].map((source) => (source.kind === 'records' ? source.run.bytes : 0));
+    return [...this.files.map(({ size }) => size), ...spooled].reduce((total, bytes) => total + bytes, 0);
+  }
+
+  /** Comes before `resolve`, so that a missing input is refused before another is read. */
+  async list(sources: readonly LeafSource[]): Promise<ListedInput[]> {
+    const { input, cwd, resume, format } = this.settings;
+    const readsInput = sources.some((source) => source.kind === 'custom' || (source.kind === 'files' && !source.paths));
+    if (!readsInput && input?.some((name) => name !== STDIN)) {
+      throw new UsageError(
+        'the input would be ignored, since the job names its own. Leave the path out of .from().',
+        'MR_UNUSED_INPUT',
+      );
+    }
+    for (const source of sources) {
+      if (source.kind !== 'files' || this.listed.has(source)) continue;
+      const paths = source.paths ?? input;
+      if (!paths)
+        throw new UsageError('the job has no input. Give the run an `input`, or the job a source with .from().');
+      this.listed.set(source, await listInputs(paths, cwd));
+    }
+    const mayBeCsv = (source: LeafSource): boolean =>
+      source.kind === 'custom' || (source.kind === 'files' && formatOf(source, format).name === 'csv');
+    if (!sources.some(mayBeCsv)) refuseCsvOptions(format);
+    const all = [...this.listed.values()].flat();
+    if (resume && (all.some(({ isStream }) => isStream) || sources.some(({ kind }) => kind === 'iterable'))) {
+      throw new UsageError('--resume needs input files: a pipe or an iterable cannot be compared with an earlier run.');
+    }
+    return all;
+  }
+
+  async resolve(source: LeafSource): Promise<void> {
+    if (this.resolved.has(keyOf(source))) return;
+    if (source.kind === 'files') this.resolved.set(source, await this.resolveFiles(source));
+    else if (source.kind === 'iterable')
+      this.resolved.set(source.items, { kind: 'records', run: await this.store(source) });
+    else {
+      const tasks = await source.plan();
+      for (const { file } of tasks.flat()) this.probed.set(file.path, file);
+      this.resolved.set(source, { kind: 'custom', tasks });
+    }
+  }
+
+  get(source: LeafSource): ResolvedSource {
+    return this.resolved.get(keyOf(source))!;
+  }
+
+  private async resolveFiles(source: FilesSource): Promise<ResolvedSource> {
+    const files: InputFile[] = [];
+    for (const input of this.listed.get(source)!) {
+      const file =
+        this.probed.get(input.path) ?? probeFile(input.isStream ? await this.spool(input) : input.path, input.name);
+      this.probed.set(input.path, file);
+      files.push(file);
+    }
+    const format = formatOf(source, this.settings.format);
+    const firstFile = format.name === 'csv' ? files.find(({ size }) => size > 0) : undefined;
+    return { kind: 'files', files, format: { ...format, firstFile } };
+  }
+
+  private async spool(input: ListedInput): Promise<string> {
+    const file = path.join(this.scratchDir, uniqueName('spool'));
+    await (await import('../input-split/spool.ts')).spool(input, file, this.signal);
+    return file;
+  }
+
+  private async store({ items }: IterableSource): Promise<RunFile> {
+    if (usedIterators.has(items))
+      throw new UsageError('an earlier run used up this iterator. Give each run a new one, or an array.');
+    if ('next' in items || 'pipe' in items) usedIterators.add(items);
+    const memoryBytes = Math.min(
+      this.settings.taskMemoryBytes,
+      16 * Math.max(64, this.settings.splitBytes ?? Infinity),
+    );
+    const file = path.join(this.scratchDir, uniqueName('spool'));
+    const writer = new RecordFileWriter(file, { heap: new Heap(), memoryBytes, compressRuns: false });
+    const done = new AbortController();
+    try {
+      await Promise.race([this.copyItems(items, writer), aborted(this.signal, done.signal)]);
+    } finally {
+      done.abort();
+    }
+    return writer.close();
+  }
+
+  private async copyItems(items: IterableSource['items'], writer: RecordFileWriter): Promise<void> {
+    const pulse = new Pulse();
+    let count = 0;
+    const add = (item: unknown): boolean => {
+      this.signal.throwIfAborted();
+      writer.add(item);
+      return ++count % RECORDS_BETWEEN_TURNS === 0;
+    };
+    if (Symbol.iterator in items) {
+      for (const item of items) if (add(item)) await pulse.breathe();
+    } else {
+      for await (const item of items) if (add(item)) await pulse.breathe();
+    }
+  }
+}
+
+function keyOf(source: LeafSource): unknown {
+  return source.kind === 'iterable' ? source.items : source;
+}

@@ -1,0 +1,184 @@
+import { mergeShape } from '../bytes/key-shape.ts';
+import { MrError } from '../base/errors.ts';
+import type { FileSplit } from '../formats/input-file.ts';
+import { chooseSplitBytes, packedWeight, planSplits } from '../input-split/plan-splits.ts';
+import { splitsOfLines } from '../formats/record-options.ts';
+import { type KeyShapes, emptyShapes } from '../map/shuffle-keys.ts';
+import { chooseKeyRanges } from '../shuffle/key-ranges.ts';
+import type { RecordEncoding, RecordSlice } from '../shuffle/record-file.ts';
+import { type RunFile, partitionSlice, sliceBytes } from '../shuffle/run-file.ts';
+import { isByteOperation } from '../plan/description.ts';
+import { type PlannedInput, type PlannedStep, reducesRanges } from '../plan/plan.ts';
+import type { MapTask, Piece, ReduceTask, Task, TaskResult, TaskSource } from './tasks/protocol.ts';
+import type { Inputs, ResolvedSource } from './inputs.ts';
+
+/** Below these sizes another task costs more than it saves. */
+const MIN_FUNCTION_SPLIT_BYTES = 256 * 1024;
+const MIN_COMMAND_SPLIT_BYTES = 4 * 2 ** 20;
+const MIN_RANGE_BYTES = 256 * 1024;
+const LARGE_RANGE_BYTES = 16 * 2 ** 20;
+const RANGES_PER_SLOT = 4;
+
+/** What a finished step leaves for the next. */
+export interface StepOutput {
+  readonly step: PlannedStep;
+  readonly pieces: readonly Piece[];
+  readonly parts: number;
+}
+
+export interface TaskPlanning {
+  readonly step: PlannedStep;
+  readonly slots: number;
+  readonly maxRangeBytes: number;
+  readonly splitBytes: number | undefined;
+  /** Where the step's result goes. */
+  readonly target: 'records' | 'output';
+  /** Each task writes a whole part. */
+  readonly wholeParts: boolean;
+}
+
+interface Work {
+  readonly source: TaskSource;
+  readonly bytes: number;
+  readonly part: number;
+}
+
+export function taskId(step: number, phase: Task['phase'], index: number): string {
+  return `step${step + 1}-${phase}-${index}`;
+}
+
+function splitsWork(source: TaskSource & { splits: readonly FileSplit[] }): Work {
+  return { source, bytes: source.splits.reduce((total, { length }) => total + length, 0), part: 0 };
+}
+
+/** Cuts files of records at their sampled blocks, and keeps only the first `limit` records. */
+function recordsWork(
+  files: readonly { run: RunFile; part: number }[],
+  { name, encoding, limit }: { name: string; encoding: RecordEncoding; limit: number },
+  splitBytes: number,
+): Work[] {
+  const work: { source: TaskSource & { slices: RecordSlice[] }; bytes: number; part: number }[] = [];
+  let recordsBefore = 0;
+  for (const { run, part } of files) {
+    const whole = partitionSlice(run, 0);
+    let from = { offset: 0, recordsBefore: 0 };
+    for (const to of [...run.samples, { offset: whole.end, recordsBefore: run.records }]) {
+      const take = Math.min(to.recordsBefore - from.recordsBefore, limit - recordsBefore);
+      if (take <= 0) continue;
+      let last = work.at(-1);
+      if (!last || last.part !== part || last.bytes >= splitBytes) {
+        work.push((last = { source: { kind: 'records', slices: [], name, recordsBefore }, bytes: 0, part }));
+      }
+      last.source.slices.push({ ...whole, start: from.offset, end: to.offset, encoding, take });
+      last.bytes += to.offset - from.offset;
+      recordsBefore += take;
+      from = to;
+    }
+  }
+  // A mapper's setup and cleanup run even on no records, as they do on an empty file.
+  return work.length > 0 ? work : [{ source: { kind: 'records', slices: [], name, recordsBefore }, bytes: 0, part: 0 }];
+}
+
+export function leafWork(source: ResolvedSource, splitBytes: number, pack: boolean): Work[] {
+  if (source.kind === 'custom') return source.tasks.map((splits) => splitsWork({ kind: 'custom', splits }));
+  if (source.kind === 'records') {
+    return recordsWork(
+      [{ run: source.run, part: 0 }],
+      { name: 'the input', encoding: 'values', limit: Infinity },
+      splitBytes,
+    );
+  }
+  const { files, format } = source;
+  const lines = format.name === 'text' ? format.linesPerTask : undefined;
+  const tasks = lines ? splitsOfLines(files, lines) : planSplits(files, splitBytes, pack);
+  return tasks.map((splits) => splitsWork({ kind: 'files', splits, format }));
+}
+
+export function planMapTasks(planning: TaskPlanning, inputs: Inputs, earlier: readonly StepOutput[]): MapTask[] {
+  const { step, slots, target, wholeParts } = planning;
+  const weightOf = ({ source }: PlannedInput): number => {
+    if (source.kind === 'step') return earlier[source.index]!.pieces.reduce((total, { bytes }) => total + bytes, 0);
+    const resolved = inputs.get(source);
+    return resolved.kind === 'files'
+      ? packedWeight(resolved.files)
+      : resolved.kind === 'records'
+        ? resolved.run.bytes
+        : 0;
+  };
+  const workOf = (input: PlannedInput): Work[] => {
+    const { source, mapper } = input;
+    // A command is told its file by the environment, so it gets one.
+    const isCommand = isByteOperation(mapper);
+    const minBytes = isCommand ? MIN_COMMAND_SPLIT_BYTES : MIN_FUNCTION_SPLIT_BYTES;
+    const splitBytes = planning.splitBytes ?? chooseSplitBytes(weightOf(input), slots, minBytes);
+    if (source.kind !== 'step') return leafWork(inputs.get(source), splitBytes, !isCommand);
+    const { pieces, step: before } = earlier[source.index]!;
+    const records = {
+      name: `step ${before.index + 1}'s result`,
+      encoding: before.yields,
+      limit: before.limit ?? Infinity,
+    };
+    return recordsWork(
+      pieces.map(({ run, part }) => ({ run: run!, part })),
+      records,
+      splitBytes,
+    );
+  };
+  const all = step.inputs.flatMap((input, index) => workOf(input).map((work) => ({ ...work, input: index })));
+  return all.map((work, index) => ({
+    ...work,
+    id: taskId(step.index, 'map', index),
+    phase: 'map',
+    step: step.index,
+    index,
+    maps: all.length,
+    part: wholeParts ? index : work.part,
+    target: step.shuffle ? 'runs' : target,
+  }));
+}
+
+function mergedShapes(step: PlannedStep, maps: readonly TaskResult[]): KeyShapes {
+  const merged = emptyShapes();
+  try {
+    for (const { shapes } of maps) {
+      if (shapes) mergeShape(merged.key, shapes.key);
+      if (shapes) mergeShape(merged.sortValue, shapes.sortValue);
+    }
+  } catch (error) {
+    throw error instanceof MrError ? new MrError(error.code, `in step ${step.index + 1}, ${error.message}`) : error;
+  }
+  return merged;
+}
+
+function rangeCount({ step, slots, splitBytes, maxRangeBytes }: TaskPlanning, bytes: number): number {
+  // Equal bytes need not be equal work for a function, so each worker takes several ranges of a large step.
+  const isUneven = step.shuffles === 'values' && slots > 1 && bytes > slots * LARGE_RANGE_BYTES;
+  const wanted = Math.max(isUneven ? slots * RANGES_PER_SLOT : slots, Math.ceil(bytes / maxRangeBytes));
+  return Math.min(wanted, Math.floor(bytes / Math.min(MIN_RANGE_BYTES, splitBytes ?? Infinity)));
+}
+
+export function planReduceTasks(planning: TaskPlanning, maps: readonly TaskResult[]): ReduceTask[] {
+  const { step, target, wholeParts } = planning;
+  const runs = maps.flatMap((result) => result.runs);
+  const shapes = mergedShapes(step, maps);
+  const partitions = Array.from({ length: step.reducers ?? 1 }, (_, partition) =>
+    runs.map((run) => partitionSlice(run, partition)).filter(({ start, end }) => start < end),
+  );
+  const isRanged = partitions.length === 1 && !wholeParts && reducesRanges(step.shuffle!);
+  const ranges = isRanged ? chooseKeyRanges(runs, rangeCount(planning, sliceBytes(partitions[0]!))) : [{}];
+  return partitions.flatMap((slices, part) =>
+    ranges.map((range, offset) => ({
+      id: taskId(step.index, 'reduce', part + offset),
+      phase: 'reduce',
+      step: step.index,
+      index: part + offset,
+      maps: maps.length,
+      bytes: sliceBytes(slices) / ranges.length,
+      part,
+      target,
+      runs: slices,
+      range,
+      shapes,
+    })),
+  );
+}

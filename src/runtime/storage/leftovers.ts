@@ -1,0 +1,78 @@
+// What killed and failed jobs leave behind, and when it may be cleared.
+import fs from 'node:fs';
+import path from 'node:path';
+import { removeTree } from '../../fs/files.ts';
+import { type InputFile, checkUnchanged } from '../../formats/input-file.ts';
+import { readJournal, writeJournal } from './journal.ts';
+import { claim, isAbandoned, isOwnDirectory, ownedName } from '../../base/owner.ts';
+
+const RESUMABLE_DAYS = 7;
+const MANIFEST = 'manifest';
+const MANIFEST_VERSION = 1;
+/** A scratch directory, or with the output's name before it a staging directory. */
+const PLAIN = /^(\.|\..*\.)?mr-job-[0-9a-f]{8}-\d+-\d+-[0-9a-z]+$/s;
+const RESUMABLE = /^(\.|\..*\.)?mr-resume-[0-9a-f]{16}$/s;
+
+/** What a later run needs to know of a job's directories. */
+export interface Manifest {
+  readonly scratch: string;
+  readonly staging: string;
+  readonly output?: string;
+  /** Only if it can be resumed. */
+  readonly inputs?: readonly InputFile[];
+}
+
+export function writeManifest(dir: string, manifest: Manifest): void {
+  writeJournal(path.join(dir, MANIFEST), [{ version: MANIFEST_VERSION, ...manifest }]);
+}
+
+export function readManifest(dir: string): (Manifest & { readonly version: number }) | undefined {
+  return readJournal(path.join(dir, MANIFEST))[0] as ReturnType<typeof readManifest>;
+}
+
+function couldResume(dir: string): boolean {
+  const manifest = readManifest(dir);
+  if (manifest === undefined) return false;
+  const writtenMs = fs.statSync(path.join(dir, MANIFEST)).mtimeMs;
+  if (Date.now() - writtenMs > RESUMABLE_DAYS * 86_400_000) return false;
+  if (manifest.version !== MANIFEST_VERSION) return true;
+  const success = manifest.output && fs.statSync(path.join(manifest.output, '_SUCCESS'), { throwIfNoEntry: false });
+  if (!manifest.inputs || !fs.existsSync(manifest.scratch) || (success && success.mtimeMs > writtenMs)) return false;
+  try {
+    manifest.inputs.forEach(checkUnchanged);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Under its new name, what a crash leaves of the directory is taken for nothing but rubbish. */
+export async function discard(dir: string): Promise<void> {
+  const rubbish = path.join(path.dirname(dir), ownedName('.mr-job'));
+  fs.renameSync(dir, rubbish);
+  await removeTree(rubbish);
+}
+
+/** Removes a job's directory. One that can be resumed must have been claimed. */
+export async function removeJobDirectory(dir: string): Promise<void> {
+  if (fs.existsSync(dir)) await (RESUMABLE.test(path.basename(dir)) ? discard(dir) : removeTree(dir));
+}
+
+async function clearIfLeftBehind(dir: string): Promise<void> {
+  const name = path.basename(dir);
+  const isResumable = RESUMABLE.test(name);
+  if (!(isResumable || PLAIN.test(name)) || !isOwnDirectory(dir)) return;
+  if (isResumable ? couldResume(dir) || 'heldBy' in claim(dir) : !isAbandoned(name)) return;
+  const staging = readManifest(dir)?.staging;
+  await removeJobDirectory(dir);
+  if (staging !== undefined && staging !== dir) await clearIfLeftBehind(staging);
+}
+
+/** Clears what other jobs left in a directory. It is a courtesy, so what cannot be cleared is left. */
+export async function sweep(parent: string, except: readonly string[]): Promise<void> {
+  for (const name of await fs.promises.readdir(parent).catch(() => [])) {
+    if (!name.includes('mr-')) continue;
+    const dir = path.join(parent, name);
+    if (!except.includes(dir)) await clearIfLeftBehind(dir).catch(() => {});
+  }
+}

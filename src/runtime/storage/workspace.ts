@@ -1,0 +1,136 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { explainFullDisk, removeTree } from '../../fs/files.ts';
+import { MrError, errorCode, errorMessage } from '../../base/errors.ts';
+import type { InputFile } from '../../formats/input-file.ts';
+import type { Settings } from '../options.ts';
+import { atExit } from '../../base/at-exit.ts';
+import { readManifest, removeJobDirectory, sweep, writeManifest } from './leftovers.ts';
+import { claim, isForeign, isOwnDirectory, ownedName } from '../../base/owner.ts';
+
+const PRIVATE = 0o700;
+/** Another job holds a directory for a moment to see whether it can be cleared. */
+const CLAIM_TRIES = 5;
+const CLAIM_PAUSE_MS = 40;
+
+/** A hidden name beside the output. */
+export function siblingOf(output: string, name: string): string {
+  return path.join(path.dirname(output), `.${path.basename(output).slice(0, 40)}.${name}`);
+}
+
+function makePrivate(dir: string, option: string): void {
+  try {
+    fs.mkdirSync(path.dirname(dir), { recursive: true });
+    fs.mkdirSync(dir, { mode: PRIVATE });
+  } catch (error) {
+    if (errorCode(error) === 'EEXIST' && fs.existsSync(dir) && isOwnDirectory(dir)) return fs.chmodSync(dir, PRIVATE);
+    const explained = explainFullDisk(error, dir);
+    if (explained !== error) throw explained;
+    const message = `${path.dirname(dir)} cannot be written to: ${errorMessage(error)}. Choose another ${option}.`;
+    throw new MrError('MR_DIRECTORY', message, { cause: error });
+  }
+}
+
+function busy(mark: string): MrError {
+  return new MrError(
+    'MR_BUSY',
+    isForeign(mark)
+      ? `the same job was started on another host or in another container. If it has ended, remove ${mark}`
+      : `the same job is still running, in ${path.dirname(mark)}.`,
+  );
+}
+
+/** Makes or takes over a resumable directory, and returns the mark that holds it. */
+async function takeOver(dir: string, option: string): Promise<string> {
+  for (let tries = 1; ; tries++) {
+    try {
+      makePrivate(dir, option);
+      const outcome = claim(dir);
+      if ('mark' in outcome) return outcome.mark;
+      throw busy(outcome.heldBy);
+    } catch (error) {
+      if (tries === CLAIM_TRIES || !['MR_BUSY', 'ENOENT'].includes(errorCode(error)!)) throw error;
+    }
+    await sleep(Math.random() * CLAIM_PAUSE_MS);
+  }
+}
+
+function resumableName({ output, cwd, input, tmpDir }: Settings): string {
+  const identity = JSON.stringify([process.getuid!(), tmpDir, output ?? [cwd, input]]);
+  return `mr-resume-${process.getBuiltinModule('node:crypto').hash('sha256', identity).slice(0, 16)}`;
+}
+
+/**
+ * A job's private directories: one for scratch files, and one beside the output in which that is put together.
+ * `close` must be called.
+ */
+export class Workspace {
+  readonly scratchDir: string;
+  readonly stagingDir: string;
+  private readonly settings: Settings;
+  /** The directories that this job holds, each with its mark if it is resumable. */
+  private readonly held = new Map<string, string | undefined>();
+  private readonly forgetExit: () => void;
+
+  constructor(settings: Settings) {
+    const { tmpDir, output, resume } = settings;
+    const name = resume ? resumableName(settings) : ownedName('mr-job');
+    this.settings = settings;
+    // Shared with other hosts, it lies among the user's files, where it must not be taken for input.
+    this.scratchDir = path.join(tmpDir, settings.runner ? `.${name}` : name);
+    this.stagingDir = output === undefined ? this.scratchDir : siblingOf(output, name);
+    this.forgetExit = atExit(() => {
+      for (const [dir, mark] of this.held) fs.rmSync(mark ?? dir, { recursive: true, force: true, maxRetries: 3 });
+    });
+  }
+
+  /** Clears what other jobs have left, and makes the scratch directory. */
+  async open(): Promise<void> {
+    const { tmpDir, output } = this.settings;
+    for (const parent of output === undefined ? [tmpDir] : [tmpDir, path.dirname(output)])
+      await sweep(parent, [this.scratchDir, this.stagingDir]);
+    await this.hold(this.scratchDir, '--tmp-dir');
+  }
+
+  /** Makes the staging directory, once the job is known to be able to start. */
+  async prepare(inputs: readonly InputFile[]): Promise<void> {
+    const { scratchDir: scratch, stagingDir: staging } = this;
+    const { output, resume } = this.settings;
+    const manifest = { scratch, staging, output, inputs: resume ? inputs : undefined };
+    writeManifest(scratch, manifest);
+    if (staging === scratch) return;
+    await this.hold(staging, '--output');
+    if (resume) writeManifest(staging, manifest);
+  }
+
+  /** Removes the attempts' directories, except those named, and what an earlier run left of its commit. */
+  async removeAttempts(keep: ReadonlySet<string>): Promise<void> {
+    for (const dir of this.held.keys()) {
+      const stale = fs.readdirSync(dir).filter((name) => /^(step\d|output)/.test(name) && !keep.has(name));
+      for (const name of stale) await removeTree(path.join(dir, name));
+    }
+  }
+
+  /** With `keep`, a later run can resume from what is here. Returns what went wrong, which is no failure of the job. */
+  async close(keep: boolean): Promise<string[]> {
+    const problems: string[] = [];
+    for (const [dir, mark] of [...this.held].reverse()) {
+      try {
+        if (keep && mark !== undefined && readManifest(dir)) fs.rmSync(mark, { force: true });
+        else await removeJobDirectory(dir);
+      } catch (error) {
+        problems.push(`${dir} could not be cleared: ${errorMessage(error)}`);
+      }
+    }
+    this.held.clear();
+    this.forgetExit();
+    return problems;
+  }
+
+  private async hold(dir: string, option: string): Promise<void> {
+    if (this.settings.resume) return void this.held.set(dir, await takeOver(dir, option));
+    makePrivate(dir, option);
+    this.held.set(dir, undefined);
+  }
+}

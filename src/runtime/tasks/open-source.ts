@@ -1,0 +1,75 @@
+import type { Batch } from '../../bytes/batch.ts';
+import { openFiles } from '../../formats/formats.ts';
+import type { Rejects } from '../../formats/rejects.ts';
+import { decodeRecords, readRecordBatches } from '../../shuffle/record-file.ts';
+import { linesOf } from '../../operator/conversions.ts';
+import type { Body, Params } from '../../operator/operators.ts';
+import type { TaskScope } from '../../operator/scope.ts';
+import type { Records, TaskInput } from '../../operator/streams.ts';
+import type { CustomSource } from '../../plan/description.ts';
+import type { TaskSource } from './protocol.ts';
+
+function recordInput({ slices, name, recordsBefore }: TaskSource & { kind: 'records' }, scope: TaskScope): TaskInput {
+  const encoding = slices[0]?.encoding ?? 'values';
+  async function* stored(): AsyncGenerator<Batch> {
+    for (const slice of slices) {
+      for (const batch of readRecordBatches(scope.heap, slice, (bytes) => scope.pulse.advance(bytes))) {
+        yield batch;
+        await scope.pulse.breathe();
+      }
+    }
+  }
+  async function* records(): AsyncGenerator<Records> {
+    let before = recordsBefore;
+    for await (const batch of stored()) {
+      const items = decodeRecords(batch, encoding);
+      yield {
+        items,
+        file: undefined,
+        offsetOf: () => undefined,
+        placeOf: (index) => `record ${before + index + 1} of ${name}`,
+      };
+      before += items.length;
+    }
+  }
+  const keyed = encoding === 'bytes';
+  return { keyed, records, batches: keyed ? stored : () => linesOf(records(), scope.heap) };
+}
+
+/** `custom` is the job's own source, if the task's is of that kind. */
+export async function openSource(
+  source: TaskSource,
+  scope: TaskScope,
+  custom?: CustomSource,
+  rejects?: Rejects,
+): Promise<TaskInput> {
+  if (source.kind === 'records') return recordInput(source, scope);
+  return source.kind === 'files'
+    ? openFiles(source.splits, source.format, scope, rejects)
+    : custom!.open(source.splits, scope, rejects);
+}
+
+/** The functions that are given a source's records. */
+export interface Readers {
+  readonly bodies: readonly Body<never>[];
+  readonly params: Params;
+}
+
+export async function recordsFor(
+  { bodies, params }: Readers,
+  source: TaskSource,
+  input: TaskInput,
+): Promise<AsyncIterable<Records>> {
+  if (source.kind !== 'files' || source.format.name !== 'csv') return input.records();
+  const { SpellingGuard } = await import('../../formats/csv/misspelled-columns.ts');
+  return new SpellingGuard(bodies, params).watch(input.records());
+}
+
+export async function readAll(sources: readonly TaskSource[], scope: TaskScope, readers: Readers): Promise<unknown[]> {
+  const all: unknown[] = [];
+  for (const source of sources) {
+    for await (const { items } of await recordsFor(readers, source, await openSource(source, scope)))
+      all.push(...items);
+  }
+  return all;
+}

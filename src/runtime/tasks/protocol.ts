@@ -1,0 +1,124 @@
+// What the calling thread and whatever runs a task say to each other. Tasks and results are plain JSON.
+import type { FileFormat } from '../../formats/formats.ts';
+import type { FileSplit } from '../../formats/input-file.ts';
+import type { Rejection } from '../../formats/rejects.ts';
+import type { KeyShapes } from '../../map/shuffle-keys.ts';
+import type { CsvShape } from '../../formats/csv/csv-output.ts';
+import type { RecordSlice } from '../../shuffle/record-file.ts';
+import type { KeyRange, RunFile, RunSlice } from '../../shuffle/run-file.ts';
+import type { Counter } from '../../operator/counters.ts';
+import type { TaskIdentity } from '../../operator/scope.ts';
+import type { JobCode } from '../code/program.ts';
+import type { TaskStats } from '../../report/events.ts';
+import type { Settings } from '../options.ts';
+
+/** What a map task reads. */
+export type TaskSource =
+  | { readonly kind: 'files'; readonly splits: readonly FileSplit[]; readonly format: FileFormat }
+  | { readonly kind: 'custom'; readonly splits: readonly FileSplit[] }
+  | {
+      readonly kind: 'records';
+      readonly slices: readonly RecordSlice[];
+      /** For messages: what the records are, and how many come before these. */
+      readonly name: string;
+      readonly recordsBefore: number;
+    };
+
+/** What is the same for all tasks of a job. */
+export interface JobSetup {
+  /** Digits. */
+  readonly jobId: string;
+  /** Absent if the job runs only in the calling thread. */
+  readonly code: JobCode | undefined;
+  readonly settings: Settings;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly side: Readonly<Record<string, readonly TaskSource[]>>;
+  readonly compressRuns: boolean;
+  readonly scratchDir: string;
+  /** Where the pieces of the output are written: on the output's filesystem, if there is one. */
+  readonly stagingDir: string;
+}
+
+interface TaskBase {
+  /** As in "step1-map-3". */
+  readonly id: string;
+  readonly step: number;
+  readonly index: number;
+  /** How many maps the step has. */
+  readonly maps: number;
+  /** About how much it will read. */
+  readonly bytes: number;
+  /** The output part to which its piece belongs. */
+  readonly part: number;
+  /** `runs` for a reduce, `records` for a later step or the caller, `output` for a part file. */
+  readonly target: 'runs' | 'records' | 'output';
+}
+
+export interface MapTask extends TaskBase {
+  readonly phase: 'map';
+  /** Which of the step's inputs. */
+  readonly input: number;
+  readonly source: TaskSource;
+  /** If it writes CSV. */
+  readonly csv?: { readonly shape: CsvShape; readonly writesHeader: boolean };
+}
+
+export interface ReduceTask extends TaskBase {
+  readonly phase: 'reduce';
+  /** In the order of the maps, and of each map's spills. */
+  readonly runs: readonly RunSlice[];
+  readonly range: KeyRange;
+  readonly shapes: KeyShapes;
+}
+
+export type Task = MapTask | ReduceTask;
+
+/** A task's share of a part. The pieces of a part, end to end, are the part. */
+export interface Piece {
+  readonly path: string;
+  readonly bytes: number;
+  readonly records: number;
+  readonly part: number;
+  /** If it is a file of records. */
+  readonly run?: RunFile;
+  /** If they are to be written as CSV. */
+  readonly shape?: CsvShape;
+}
+
+export interface TaskResult {
+  readonly counters: readonly Counter[];
+  readonly stats: TaskStats;
+  readonly runs: readonly RunFile[];
+  readonly shapes?: KeyShapes;
+  readonly piece?: Piece;
+  /** A directory of files that a command put beside the output. */
+  readonly sideFiles?: string;
+  /** The records that it skipped, if any. */
+  readonly rejects?: Piece & { readonly first: Rejection };
+  /** How many pairs a function emitted, and whether it returned values. */
+  readonly calls?: { readonly emitted: number; readonly returned: boolean };
+}
+
+export interface TaskFailure {
+  /** A MrError's code, or MR_TASK_FAILED for anything thrown by the user's function. */
+  readonly code: string;
+  /** With the user's part of the stack. */
+  readonly message: string;
+  /** The record or key on which it happened. */
+  readonly place?: string;
+  readonly damagedFile?: string;
+}
+
+export type AttemptOutcome =
+  | { readonly result: TaskResult }
+  | { readonly failure: TaskFailure; readonly cause?: unknown };
+
+export interface Attempt {
+  readonly setup: JobSetup;
+  readonly task: Task;
+  /** From 0. */
+  readonly number: number;
+  /** The name of its directories in the scratch and staging directories. No other attempt has it. */
+  readonly name: string;
+  readonly rerun?: TaskIdentity['rerun'];
+}

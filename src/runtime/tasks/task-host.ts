@@ -1,0 +1,149 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { explainSystemError } from '../../fs/files.ts';
+import { Heap } from '../../bytes/heap.ts';
+import { writeBehind } from '../../fs/write-behind.ts';
+import type { MrError } from '../../base/errors.ts';
+import { Rejects } from '../../formats/rejects.ts';
+import { Counters } from '../../operator/counters.ts';
+import type { FunctionEnvironment } from '../../operator/function-host.ts';
+import type { Pulse } from '../../operator/pulse.ts';
+import type { TaskIdentity, TaskNote, TaskScope } from '../../operator/scope.ts';
+import type { JobDescription } from '../../plan/description.ts';
+import type { TaskStats } from '../../report/events.ts';
+import { type PlannedStep, planSteps, runsFunctions } from '../../plan/plan.ts';
+import { toFailure } from './failure.ts';
+import { type MapOutput, runMapTask } from './map-task.ts';
+import { readAll } from './open-source.ts';
+import type { Attempt, AttemptOutcome, JobSetup, TaskResult } from './protocol.ts';
+import { runReduceTask } from './reduce-task.ts';
+import { closeRejects } from './skip-bad-records.ts';
+import type { TaskContext } from './task-context.ts';
+
+function identityOf({ setup, task, number, rerun }: Attempt, step: PlannedStep, sideFilesDir: string): TaskIdentity {
+  const split = task.phase === 'map' && task.source.kind !== 'records' ? task.source.splits[0] : undefined;
+  return {
+    jobId: setup.jobId,
+    step: task.step,
+    phase: task.phase,
+    index: task.index,
+    attempt: number,
+    maps: task.maps,
+    reducers: step.shuffle ? (step.reducers ?? 1) : 0,
+    input: split && { uri: split.file.uri ?? `file:${split.file.path}`, start: split.start, length: split.length },
+    outputDir: setup.settings.output,
+    sideFilesDir,
+    rerun,
+    cwd: setup.settings.cwd,
+    env: setup.env,
+  };
+}
+
+/** Runs attempts at one job's tasks in the current thread, wherever that is. */
+export class TaskHost {
+  private readonly description: JobDescription;
+  private readonly setup: JobSetup;
+  private readonly steps: readonly PlannedStep[];
+  private readonly onLateEmit: (error: MrError) => void;
+  /** Used again, because their pages are already mapped. */
+  private readonly idleHeaps: Heap[] = [];
+  private side: FunctionEnvironment['side'] | undefined;
+
+  constructor(description: JobDescription, setup: JobSetup, onLateEmit: (error: MrError) => void) {
+    this.description = description;
+    this.setup = setup;
+    this.steps = planSteps(description, setup.settings);
+    this.onLateEmit = onLateEmit;
+  }
+
+  async run(attempt: Attempt, pulse: Pulse, notify: (note: TaskNote) => void): Promise<AttemptOutcome> {
+    const { settings, scratchDir, compressRuns } = this.setup;
+    const dir = path.join(scratchDir, attempt.name);
+    const heap = this.idleHeaps.pop() ?? new Heap();
+    const { taskMemoryBytes: memoryBytes, maxRecordBytes } = settings;
+    const scope: TaskScope = {
+      heap,
+      dir,
+      memoryBytes,
+      maxRecordBytes,
+      compressRuns,
+      counters: new Counters(),
+      pulse,
+      notify,
+    };
+    pulse.beat();
+    try {
+      const result = await this.runTask(attempt, scope);
+      heap.reset();
+      this.idleHeaps.push(heap);
+      return { result };
+    } catch (error) {
+      // The heap is dropped: work that the failure left running may still touch it.
+      return toFailure(explainSystemError(error, dir));
+    }
+  }
+
+  private async runTask(attempt: Attempt, scope: TaskScope): Promise<TaskResult> {
+    const { setup } = this;
+    const { task } = attempt;
+    const step = this.steps[task.step]!;
+    const stagingDir = path.join(setup.stagingDir, attempt.name);
+    fs.mkdirSync(scope.dir);
+    const skipping = task.phase === 'map' && task.source.kind !== 'records' ? setup.settings.rejects : undefined;
+    if ((task.target === 'output' || skipping) && stagingDir !== scope.dir) fs.mkdirSync(stagingDir);
+    const sideFilesDir = path.join(stagingDir, 'files');
+    const side = runsFunctions(step) ? (this.side ??= await this.loadSide(scope)) : {};
+    const context: TaskContext = {
+      setup,
+      step,
+      scope,
+      identity: identityOf(attempt, step, sideFilesDir),
+      environment: { params: setup.settings.params, side, onLateEmit: this.onLateEmit },
+      census: setup.settings.report ? new (await import('../../report/key-census.ts')).KeyCensus() : undefined,
+      customOutput: this.description.output,
+      outputPath: path.join(stagingDir, 'piece'),
+      rejects: skipping && new Rejects(path.join(stagingDir, 'rejects'), skipping.limit),
+    };
+    const work = (): Promise<Partial<MapOutput & Pick<TaskStats, 'extraMerges' | 'received'>>> =>
+      task.phase === 'map' ? runMapTask(task, context) : runReduceTask(task, context);
+    // The first piece of a part becomes the part file. The others are copied, and never need to reach the disk.
+    const startsPart = task.phase === 'reduce' ? task.range.from === undefined : task.index === task.part;
+    const isFinal = task.target === 'output' && setup.settings.output !== undefined && startsPart;
+    const {
+      extraMerges = 0,
+      received,
+      runs = [],
+      ...output
+    } = await (isFinal ? writeBehind(context.outputPath, work) : work());
+    const written = output.piece ? [output.piece] : runs;
+    const hasSideFiles = fs.existsSync(sideFilesDir) && fs.readdirSync(sideFilesDir).length > 0;
+    return {
+      ...output,
+      runs,
+      rejects: await closeRejects(context),
+      counters: step.isFinishing ? [] : scope.counters.list(),
+      sideFiles: hasSideFiles ? sideFilesDir : undefined,
+      stats: {
+        inputBytes: task.bytes,
+        outputBytes: written.reduce((total, { bytes }) => total + bytes, 0),
+        outputRecords: written.reduce((total, { records }) => total + records, 0),
+        spills: runs.length,
+        extraMerges,
+        received,
+        keyCounts: context.census?.counts(),
+      },
+    };
+  }
+
+  private async loadSide(scope: TaskScope): Promise<FunctionEnvironment['side']> {
+    const side: Record<string, readonly unknown[]> = {};
+    const operators = this.steps.flatMap(({ inputs, shuffle }) => [
+      ...inputs.map(({ mapper }) => mapper),
+      shuffle?.reducer,
+    ]);
+    const bodies = operators.flatMap((operator) => (operator && 'body' in operator ? [operator.body] : []));
+    const readers = { bodies, params: this.setup.settings.params };
+    for (const [name, sources] of Object.entries(this.setup.side)) side[name] = await readAll(sources, scope, readers);
+    return side;
+  }
+}

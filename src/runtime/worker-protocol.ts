@@ -1,0 +1,21 @@
+import type { MessagePort } from 'node:worker_threads';
+import type { TaskNote } from '../operator/scope.ts';
+import type { Attempt, TaskFailure } from './tasks/protocol.ts';
+
+export interface WorkerRequest {
+  readonly attempt: Attempt;
+  readonly pulse: SharedArrayBuffer;
+  /** Carries AttemptMessages. */
+  readonly port: MessagePort;
+}
+
+export type AttemptMessage =
+  | TaskNote
+  /** Something was thrown outside the attempt's own calls. The thread ends next. */
+  | { readonly type: 'crash'; readonly failure: TaskFailure };
+
+/** From a worker that has no attempt to blame. */
+export interface StrayMessage {
+  readonly type: 'late emit' | 'late error';
+  readonly text: string;
+}
