@@ -1,3 +1,4 @@
+import { counted, withCommas } from '../base/counted.ts';
 import { LiveLine } from './live-line.ts';
 import type { JobEvent, JobResult, ProgressEvent, Stage } from '../report/events.ts';
 import { counterName } from '../operator/counters.ts';
@@ -21,14 +22,6 @@ function formatSeconds(seconds: number): string {
   return seconds < 3600 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-function grouped(digits: string | number): string {
-  return String(digits).replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
-}
-
-function plural(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 function stageName({ step, steps, phase }: Stage): string {
   return steps > 1 ? `step ${step + 1}/${steps} ${phase}` : phase;
 }
@@ -49,9 +42,9 @@ function progressLine(event: ProgressEvent, status: string, withBar: boolean): s
 }
 
 function summary({ counterList, records, inputBytes, output, durationMs }: JobResult): string {
-  const rows = counterList.map((counter) => [counterName(counter), grouped(counter.value)] as const);
+  const rows = counterList.map((counter) => [counterName(counter), withCommas(counter.value)] as const);
   const width = Math.max(...rows.map(([name, value]) => name.length + value.length)) + 2;
-  const result = `${plural(records, 'record')}${output === undefined ? '' : ` in ${output}`}`;
+  const result = `${counted(records, 'record')}${output === undefined ? '' : ` in ${output}`}`;
   return [
     `done in ${formatSeconds(durationMs / 1000)}: ${formatBytes(inputBytes)} read, ${result}`,
     ...rows.map(([name, value]) => `  ${name}${value.padStart(width - name.length)}`),
@@ -65,7 +58,7 @@ function logText(event: JobEvent, isLive: boolean): string | undefined {
       const resumed = event.resumed > 0 ? `, ${event.resumed} already done` : '';
       return isLive && !resumed
         ? undefined
-        : `${stageName(event)}: ${plural(event.tasks, 'task')}${resumed}, ${formatBytes(event.bytes)}`;
+        : `${stageName(event)}: ${counted(event.tasks, 'task')}${resumed}, ${formatBytes(event.bytes)}`;
     }
     case 'task':
       return event.outcome === 'retrying'

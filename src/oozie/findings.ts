@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { counted } from '../base/counted.ts';
 import { MrError } from '../base/errors.ts';
 
 export interface Source {
@@ -132,7 +133,7 @@ export class InvalidApplication extends MrError {
 
   constructor(findings: Findings) {
     const { errorCount } = findings;
-    const summary = `the application has ${errorCount} error${errorCount === 1 ? '' : 's'}`;
+    const summary = `the application has ${counted(errorCount, 'error')}`;
     const report = findings.report();
     super('MR_OOZIE_INVALID', `${summary}:\n${report}`);
     this.report = report;

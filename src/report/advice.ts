@@ -1,4 +1,5 @@
 // Each rule speaks only if the job is large enough, and the effect plain enough, for a change to be worth making.
+import { counted, withCommas } from '../base/counted.ts';
 import type { Advice, JobReport, PhaseFigures, StepFigures } from './figures.ts';
 
 type Job = Pick<JobReport, 'workers' | 'taskMemoryBytes'>;
@@ -12,8 +13,6 @@ const MANY_SPILLS_PER_MAP = 3;
 const MIN_STRAGGLER_MS = 2000;
 const STRAGGLER_SHARE = 0.8;
 
-const number = (value: number): string => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ',');
-const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 const percent = (part: number, whole: number): string => `${Math.round((100 * part) / whole)}%`;
 
 /** Only a phase that ran whole in this job has figures to go by. */
@@ -27,7 +26,7 @@ const skew: Rule = (step) => {
   const largest = shuffle.partitions.reduce((a, b) => (b.records > a.records ? b : a));
   const others = (shuffle.records - largest.records) / (shuffle.partitionCount - 1);
   if (largest.records < MIN_RECORDS || largest.records < SKEW_RATIO * others) return undefined;
-  const share = `One of ${number(shuffle.partitionCount)} reduce tasks got ${percent(largest.records, shuffle.records)} of the records`;
+  const share = `One of ${withCommas(shuffle.partitionCount)} reduce tasks got ${percent(largest.records, shuffle.records)} of the records`;
   const [key] = shuffle.heaviestKeys;
   if (!key || shuffle.combines || key.records < largest.records / 2) {
     const remedy = 'Several heavy keys share it. Try another number of reducers, or partition by more of the key.';
@@ -49,7 +48,7 @@ const combiner: Rule = (step) => {
   return {
     kind: 'combiner',
     finding: `${counted(shuffle.records, 'record')} were shuffled for only ${counted(shuffle.keys, 'key')}.`,
-    remedy: `If the reducer can work on partial results, as a sum or a maximum can, a combiner would leave about ${number(atMost)} at most. Use --combiner, .combine() or an aggregator such as sum.`,
+    remedy: `If the reducer can work on partial results, as a sum or a maximum can, a combiner would leave about ${withCommas(Math.round(atMost))} at most. Use --combiner, .combine() or an aggregator such as sum.`,
   };
 };
 

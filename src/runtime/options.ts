@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { parseDuration } from '../base/duration.ts';
 import { type CodecName, codecOfName, isCodecName } from '../formats/codecs/codecs.ts';
 import { describe } from '../base/describe.ts';
 import { ValueInspector } from '../bytes/value-rules.ts';
@@ -168,9 +169,7 @@ export function parseSize(name: string, value: Size | undefined, most: number = 
 }
 
 function parseTimeout(value: number | string): number {
-  const match = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|)$/i.exec(String(value).trim());
-  if (!match) refuse('taskTimeout', 'seconds, or a time such as 500ms, 30s, 10m or 2h', value);
-  return Number(match[1]) * ({ ms: 1, m: 60_000, h: 3_600_000 }[match[2]!.toLowerCase()] ?? 1000);
+  return parseDuration(value, 's') ?? refuse('taskTimeout', 'seconds, or a time such as 500ms, 30s, 10m or 2h', value);
 }
 
 function formatName(name: string, value: string = 'text'): FormatName {

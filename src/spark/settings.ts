@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { parseDuration } from '../base/duration.ts';
 import { describe } from '../base/describe.ts';
 import { UsageError } from '../base/errors.ts';
 import type { SparkChoice } from './spark.ts';
@@ -22,8 +23,7 @@ export interface SparkSettings {
 }
 
 function secondsOf(text: string): number {
-  const match = /^(\d{1,6}) ?(s|m|min|h|)$/i.exec(text.trim());
-  const seconds = Number(match?.[1]) * ({ m: 60, h: 3600 }[match?.[2]![0]?.toLowerCase() ?? ''] ?? 1);
+  const seconds = Math.ceil((parseDuration(text, 's') ?? 0) / 1000);
   if (seconds > 0 && seconds <= 7 * 86_400) return seconds;
   throw new UsageError(`spark.mr.wait must be a time of up to a week, such as 30s, 10m or 2h, not "${text}".`);
 }

@@ -1,4 +1,5 @@
 import os from 'node:os';
+import { counted } from '../base/counted.ts';
 import { MrError, UsageError, errorMessage } from '../base/errors.ts';
 import { type Size, parseSize } from '../runtime/options.ts';
 import { ActiveRun, type StopReason } from './execution/active-run.ts';
@@ -11,7 +12,7 @@ import { type TaskNode } from './scheduler/node.ts';
 import { type ForceOptions, type Plan, plan } from './scheduler/plan.ts';
 import { Progress } from './scheduler/progress.ts';
 import { Scheduler, blockedBy } from './scheduler/scheduler.ts';
-import { type TaskResult, counted, problems, summary } from './scheduler/summary.ts';
+import { type TaskResult, problems, summary } from './scheduler/summary.ts';
 import { outputsOf } from './scheduler/task-run.ts';
 import type { Counters } from './store/records.ts';
 import type { NewRun } from './store/runs.ts';

@@ -2,7 +2,7 @@ import { UsageError, errorMessage } from '../base/errors.ts';
 import { suggest } from './nearest.ts';
 import { type Timetable, cronTimetable, parseInstant, periodic } from './schedule-times.ts';
 import type { Target } from './targets/target.ts';
-import { type Duration, durationMs } from './tasks/duration.ts';
+import { type Duration, durationMs } from '../base/duration.ts';
 import type { Shape } from './tasks/shapes.ts';
 import { type Task, type TaskType, isTaskType } from './tasks/task.ts';
 import { type Zone, timeZone, wallClock } from './triggers/calendar.ts';

@@ -1,4 +1,5 @@
 import { Console } from 'node:console';
+import { counted } from '../../base/counted.ts';
 import { type CheckReport, type Finding, type Question, checkJob } from '../../check/check-job.ts';
 import { MrError } from '../../base/errors.ts';
 import { parseSize } from '../../runtime/options.ts';
@@ -32,10 +33,6 @@ const QUESTIONS: Readonly<Record<Question, { readonly title: string; readonly ad
     advice: 'A mapper carries something from record to record, or writes something once for each task.',
   },
 };
-
-function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 /** Long results are shown around the place at which they part. */
 function excerpts(results: readonly (readonly string[])[]): string[] {

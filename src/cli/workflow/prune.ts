@@ -1,7 +1,7 @@
+import { counted } from '../../base/counted.ts';
 import { UsageError, errorMessage } from '../../base/errors.ts';
-import { counted } from '../../workflow/scheduler/summary.ts';
 import { withStore } from '../../workflow/store/store.ts';
-import { durationMs } from '../../workflow/tasks/duration.ts';
+import { durationMs } from '../../base/duration.ts';
 import { positionals, printJson, storeParser, wholeNumber } from './store-output.ts';
 
 function cutoff(age: string | undefined): number | undefined {

@@ -1,7 +1,7 @@
 import { UsageError, errorMessage } from '../../base/errors.ts';
 import { startServer } from '../../server/server.ts';
 import { withStore } from '../../workflow/store/store.ts';
-import { durationMs } from '../../workflow/tasks/duration.ts';
+import { durationMs } from '../../base/duration.ts';
 import { parser } from '../parser.ts';
 import { positionals, wholeNumber } from './store-output.ts';
 
@@ -15,7 +15,7 @@ const say = (message: string): void => console.error(`mr: ${message}`);
 
 function graceMs(text: string): number {
   try {
-    return Math.min(MAX_TIMER_MS, text === '0' ? 0 : Math.round(durationMs(text)));
+    return Math.min(MAX_TIMER_MS, Math.round(durationMs(text)));
   } catch (error) {
     throw new UsageError(`--grace: ${errorMessage(error)}.`);
   }

@@ -1,6 +1,7 @@
+import { counted } from '../../base/counted.ts';
 import { MrError } from '../../base/errors.ts';
 import { suggest } from '../../workflow/nearest.ts';
-import { counted, indented } from '../../workflow/scheduler/summary.ts';
+import { indented } from '../../workflow/scheduler/summary.ts';
 import type { Nodes } from '../../workflow/store/nodes.ts';
 import type { Counters, NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import { type RunStore, withStore } from '../../workflow/store/store.ts';

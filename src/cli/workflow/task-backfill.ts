@@ -1,5 +1,5 @@
+import { counted } from '../../base/counted.ts';
 import { UsageError, errorMessage } from '../../base/errors.ts';
-import { counted } from '../../workflow/scheduler/summary.ts';
 import { addDays, addHours, datesBetween, hoursBetween, parseDate, parseHour } from '../../workflow/tasks/dates.ts';
 import { flagName, spelledAs } from '../../workflow/tasks/settings.ts';
 import type { Definition, Task, TaskType } from '../../workflow/tasks/task.ts';

@@ -1,3 +1,4 @@
+import { counted } from '../../base/counted.ts';
 import { CR } from '../../bytes/lines.ts';
 import { FieldCutter } from './csv-fields.ts';
 import type { CsvLayout } from './csv-header.ts';
@@ -82,7 +83,7 @@ export class CsvRows implements RecordParser {
     if (count < named || count > names.length) {
       const wanted = header === undefined ? `--columns names ${names.length}` : `the header has ${names.length}`;
       return {
-        reason: `has ${count} field${count === 1 ? '' : 's'} where ${wanted}`,
+        reason: `has ${counted(count, 'field')} where ${wanted}`,
         advice:
           `Fields are cut at ${JSON.stringify(delimiter)}: name another separator with --delimiter, ` +
           'or pass over a title above the header with --skip-lines',

@@ -1,3 +1,4 @@
+import { counted } from '../../base/counted.ts';
 import { didYouMean } from '../../workflow/nearest.ts';
 import { OPERATORS } from './operators.ts';
 import { type Expression, type Template, parseTemplate } from './parser.ts';
@@ -54,7 +55,7 @@ function callProblem(name: string, given: number, { functions }: Vocabulary): El
   const wanted = Math.max(0, functions[name]!.length - 1);
   if (given === wanted) return undefined;
   const hint = name === 'concat' ? 'nest the calls: concat(concat(a, b), c)' : undefined;
-  return new ElError(`${name} takes ${wanted} argument${wanted === 1 ? '' : 's'}, not ${given}`, { near: name, hint });
+  return new ElError(`${name} takes ${counted(wanted, 'argument')}, not ${given}`, { near: name, hint });
 }
 
 function evaluate<Context>(expression: Expression, scope: Scope<Context>): Value {

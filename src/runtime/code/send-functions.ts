@@ -1,3 +1,4 @@
+import { plural } from '../../base/counted.ts';
 import { classOf } from '../../base/describe.ts';
 import { ValueInspector } from '../../bytes/value-rules.ts';
 import { builtInReference } from '../../combiner/built-in.ts';
@@ -75,7 +76,7 @@ class Sender {
     const { outerNames, ...source } = found;
     if (Object.keys(fn).length > 0) refuse(role, `has the property \`${Object.keys(fn)[0]}\``);
     const names = outerNames.map((name) => `\`${name}\``).join(', ');
-    if (outerNames.length > 0) refuse(role, `uses the outer variable${outerNames.length > 1 ? 's' : ''} ${names}`);
+    if (outerNames.length > 0) refuse(role, `uses the outer ${plural(outerNames.length, 'variable')} ${names}`);
     return { mrFunction: 'source', ...source };
   }
 }

@@ -1,3 +1,4 @@
+import { counted } from '../../base/counted.ts';
 import { formatDuration } from '../execution/time.ts';
 import type { NodeState } from '../store/records.ts';
 
@@ -21,10 +22,6 @@ const HEADINGS: Partial<Record<NodeState, string>> = {
   interrupted: 'interrupted',
   killed: 'killed',
 };
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 export function indented(text: string, spaces: number): string {
   return text.replaceAll('\n', `\n${' '.repeat(spaces)}`);

@@ -9,7 +9,7 @@ import { type JobSettings, type JobTask, runJobTask } from '../processes/job.ts'
 import { runShell } from '../processes/shell.ts';
 import { shortUri } from '../targets/path-target.ts';
 import { type CurrentTask, currentTask } from '../tasks/current.ts';
-import { durationMs } from '../tasks/duration.ts';
+import { durationMs } from '../../base/duration.ts';
 import { digest } from '../tasks/identity.ts';
 import { mapShape } from '../tasks/shapes.ts';
 import type { TaskContext, Values } from '../tasks/task.ts';

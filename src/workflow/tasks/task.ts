@@ -3,7 +3,7 @@ import { suggest } from '../nearest.ts';
 import { isPasswordName, keepPasswordsIn, keepSecret, keepSecretParam, redact } from '../../base/secrets.ts';
 import type { Target } from '../targets/target.ts';
 import type { TaskTools } from './tools.ts';
-import { type Duration, durationMs } from './duration.ts';
+import { type Duration, durationMs } from '../../base/duration.ts';
 import type { Args, ParamSpecs, Params } from './param.ts';
 import type { Leaves, Nothing, Shape } from './shapes.ts';
 

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
+import { counted } from '../../../base/counted.ts';
 import type { Advice, JobReport } from '../../../report/figures.ts';
-import { bytes, counted, duration, number } from '../format.ts';
+import { bytes, duration, number } from '../format.ts';
 import { Facts, Section } from '../parts.tsx';
 import { Phases } from './phases.tsx';
 import { Shuffle } from './shuffle.tsx';

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
+import { counted } from '../../../base/counted.ts';
 import type { ShuffleFigures } from '../../../report/figures.ts';
-import { bytes, counted, number } from '../format.ts';
+import { bytes, number } from '../format.ts';
 import { Section } from '../parts.tsx';
 
 interface Bar {

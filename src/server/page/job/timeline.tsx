@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { counted } from '../../../base/counted.ts';
 import type { AttemptFigures, JobReport } from '../../../report/figures.ts';
-import { bytes, counted, duration } from '../format.ts';
+import { bytes, duration } from '../format.ts';
 import { Section } from '../parts.tsx';
 
 const MOST_TICKS = 6;

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { counted } from '../../../base/counted.ts';
 import type { Graph, RunDetail, Vertex } from '../../api/types.ts';
 import { useApi } from '../client.ts';
-import { counted, number } from '../format.ts';
+import { number } from '../format.ts';
 import { Absent, Empty, took } from '../parts.tsx';
 import { type Query, amend, here, runLink, runPath, withQuery } from '../route.ts';
 import { CountBar, StateIcon, countsText, statesOf, totalOf } from '../state.tsx';

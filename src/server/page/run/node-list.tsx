@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
+import { counted } from '../../../base/counted.ts';
 import type { Graph, NodePage, NodeSummary, RunDetail, StateCounts } from '../../api/types.ts';
 import { useApi } from '../client.ts';
-import { counted, nominal, number } from '../format.ts';
+import { nominal, number } from '../format.ts';
 import { Absent, Empty, took } from '../parts.tsx';
 import { type Query, here, runPath, withQuery } from '../route.ts';
 import { Pager, SearchBox } from '../search.tsx';
