@@ -40,16 +40,34 @@ export function appendBytes(file: string, bytes: Uint8Array | string): void {
 }
 
 /** Fills `into` from `position` on, and returns how many bytes there were. */
-export function readAt(file: string, position: number, into: Uint8Array): number {
+export function fill(descriptor: number, position: number, into: Uint8Array): number {
+  let length = 0;
+  for (let read = -1; read !== 0 && length < into.length; length += read) {
+    read = fs.readSync(descriptor, into, length, into.length - length, position + length);
+  }
+  return length;
+}
+
+export function withOpenFile<T>(file: string, work: (descriptor: number) => T): T {
   const descriptor = fs.openSync(file, 'r');
   try {
-    let length = 0;
-    for (let read = -1; read !== 0 && length < into.length; length += read) {
-      read = fs.readSync(descriptor, into, length, into.length - length, position + length);
-    }
-    return length;
+    return work(descriptor);
   } finally {
     fs.closeSync(descriptor);
+  }
+}
+
+export function readAt(file: string, position: number, into: Uint8Array): number {
+  return withOpenFile(file, (descriptor) => fill(descriptor, position, into));
+}
+
+/** Returns undefined if what `work` needs is not there, as when another process has just moved it. */
+export function unlessMissing<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
   }
 }
 

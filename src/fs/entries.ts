@@ -1,0 +1,17 @@
+export interface Status {
+  /** A stream can be read only once, as a pipe or a device can. */
+  readonly kind: 'file' | 'directory' | 'stream';
+  readonly size: number;
+  readonly modifiedMs: number;
+  /** Changes with each write. */
+  readonly stamp: string;
+}
+
+export interface Entry {
+  readonly name: string;
+  /** Of another entry, such as a link, only `stat` tells more. */
+  readonly kind: 'file' | 'directory' | 'other';
+}
+
+/** Text, bytes, or chunks of them. A chunk need stay valid only until the next is asked for. */
+export type Content = string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;

@@ -1,0 +1,44 @@
+// Users' data, and scratch that hosts share, go through this interface. A location is an absolute local path, or a URL
+// whose scheme names another back end. A method may answer at once, as the local disk does, or with a promise.
+import { UsageError } from '../base/errors.ts';
+import type { CommitOptions } from './commit-directory.ts';
+import type { Content, Entry, Status } from './entries.ts';
+import type { FileVersion, PinnedFile } from './file-version.ts';
+import { local } from './local.ts';
+
+export type Awaitable<T> = T | Promise<T>;
+
+/** Failures carry the system's codes, such as `ENOENT` and `EACCES`. */
+export interface FileSystem {
+  /** Follows links. Undefined if nothing is there. */
+  stat(location: string): Awaitable<Status | undefined>;
+  /** A directory's entries, by name. */
+  list(location: string): Awaitable<Entry[]>;
+  /** The one spelling of a location, by which it can be compared with others. It need not exist. */
+  resolve(location: string): Awaitable<string>;
+  /** Notes how a file is now, for reads that must all see the same content. */
+  pin(location: string): Awaitable<PinnedFile>;
+  /**
+   * Fills `into` from `position` on, and returns how many bytes there were. With `pinned` it throws a
+   * `FileChangedError` unless those bytes are still as they were; an empty `into` checks only that.
+   */
+  read(location: string, position: number, into: Uint8Array, pinned?: FileVersion): Awaitable<number>;
+  /** Makes or replaces a file, which appears whole or not at all. Its directory must exist. */
+  create(location: string, content: Content): Promise<void>;
+  /** Turns a staged directory into the output at `location`, whole or not at all. */
+  publish(staged: string, location: string, options: CommitOptions): Promise<void>;
+  /** Mends what a killed `publish` left. True if that brought an output back. */
+  recover(location: string): Awaitable<boolean>;
+  /** Removes a file, or a directory with all that it holds, if there is one. */
+  remove(location: string): Awaitable<void>;
+}
+
+/** By scheme. A path has none. */
+const BACK_ENDS: ReadonlyMap<string, FileSystem> = new Map([['', local]]);
+
+export function fileSystemOf(location: string): FileSystem {
+  const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(location)?.[1] ?? '';
+  const backEnd = BACK_ENDS.get(scheme.toLowerCase());
+  if (!backEnd) throw new UsageError(`${scheme}:// is not a filesystem that mr knows. Give a local path.`);
+  return backEnd;
+}

@@ -1,0 +1,90 @@
+// The local disk as a FileSystem. All but writing is synchronous, and a file is open only within one call: a thread
+// that is ended would leave it open for good.
+import fs from 'node:fs';
+import path from 'node:path';
+import { crc32 } from 'node:zlib';
+import { errorCode } from '../base/errors.ts';
+import { commitDirectory, restorePrevious } from './commit-directory.ts';
+import type { Content, Entry, Status } from './entries.ts';
+import { FileChangedError, type FileVersion, type PinnedFile } from './file-version.ts';
+import { fill, readAt, unlessMissing, withOpenFile } from './files.ts';
+import { replaceFile } from './replace-file.ts';
+
+const SAMPLE_BYTES = 1024;
+
+function stat(file: string): Status | undefined {
+  const stats = unlessMissing(() => fs.statSync(file, { throwIfNoEntry: false }));
+  if (!stats) return undefined;
+  const { ino, size, mtimeMs } = stats;
+  // The files of /proc have content, but no size.
+  const kind = stats.isDirectory() ? 'directory' : stats.isFile() && !file.startsWith('/proc/') ? 'file' : 'stream';
+  return { kind, size, modifiedMs: mtimeMs, stamp: `${ino}:${size}:${mtimeMs}` };
+}
+
+function list(dir: string): Entry[] {
+  return fs
+    .readdirSync(dir, { withFileTypes: true })
+    .map((entry): Entry => ({
+      name: entry.name,
+      kind: entry.isFile() ? 'file' : entry.isDirectory() ? 'directory' : 'other',
+    }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function resolve(file: string): string {
+  return fs.existsSync(file) ? fs.realpathSync(file) : path.join(resolve(path.dirname(file)), path.basename(file));
+}
+
+function sample(descriptor: number, size: number): { head: Buffer; checksum: number } {
+  const bytesAt = (position: number): Buffer => {
+    const bytes = Buffer.allocUnsafe(Math.min(size, SAMPLE_BYTES));
+    return bytes.subarray(0, fill(descriptor, position, bytes));
+  };
+  const head = bytesAt(0);
+  return { head, checksum: crc32(size > SAMPLE_BYTES ? bytesAt(size - SAMPLE_BYTES) : head, crc32(head)) };
+}
+
+function pin(file: string): PinnedFile {
+  return withOpenFile(file, (descriptor) => {
+    const { size, ino: inode, mtimeMs: modifiedMs } = fs.fstatSync(descriptor);
+    const { head, checksum } = sample(descriptor, size);
+    return { version: { size, inode, modifiedMs, checksum }, head };
+  });
+}
+
+/** The file may have grown, as a log does. */
+function changeSince(pinned: FileVersion, descriptor: number): FileChangedError['change'] | undefined {
+  const { size, ino, mtimeMs } = fs.fstatSync(descriptor);
+  if (ino === pinned.inode && size < pinned.size) return 'shrank';
+  const isIntact =
+    size === pinned.size ? mtimeMs === pinned.modifiedMs : sample(descriptor, pinned.size).checksum === pinned.checksum;
+  return ino === pinned.inode && isIntact ? undefined : 'was replaced or rewritten';
+}
+
+function read(file: string, position: number, into: Uint8Array, pinned?: FileVersion): number {
+  if (!pinned) return readAt(file, position, into);
+  const wanted = into.subarray(0, Math.max(0, pinned.size - position));
+  try {
+    return withOpenFile(file, (descriptor) => {
+      const change = changeSince(pinned, descriptor);
+      if (change || fill(descriptor, position, wanted) < wanted.length)
+        throw new FileChangedError(file, change ?? 'shrank');
+      return wanted.length;
+    });
+  } catch (error) {
+    throw ['ENOENT', 'ENOTDIR'].includes(errorCode(error)!) ? new FileChangedError(file, 'was removed') : error;
+  }
+}
+
+export const local = {
+  stat,
+  list,
+  resolve,
+  pin,
+  read,
+  create: (file: string, content: Content): Promise<void> =>
+    replaceFile(file, (temporary) => fs.promises.writeFile(temporary, content, { flag: 'wx' })),
+  publish: commitDirectory,
+  recover: restorePrevious,
+  remove: (file: string): void => fs.rmSync(file, { recursive: true, force: true, maxRetries: 3, retryDelay: 20 }),
+};
