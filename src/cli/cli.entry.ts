@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import fs from 'node:fs';
 import { MrError, UsageError, errorCode } from '../base/errors.ts';
+import { refuseWindows } from '../base/machine.ts';
 import { commands } from './commands.ts';
 
 function overview(): string {
@@ -50,6 +51,7 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 try {
+  refuseWindows();
   process.exitCode = await dispatch(process.argv.slice(2));
 } catch (error) {
   console.error(error instanceof MrError ? `mr: ${error.message}` : error);

@@ -1,5 +1,4 @@
-/** Runs a command on the words after its name, and resolves to the exit status. */
-export type CommandMain = (args: string[]) => Promise<number>;
+import type { CommandMain } from './subcommands.ts';
 
 export interface Command {
   readonly summary: string;

@@ -1,5 +1,7 @@
 import { UsageError } from '../base/errors.ts';
-import type { CommandMain } from './commands.ts';
+
+/** Runs a command on the words after its name, and resolves to the exit status. */
+export type CommandMain = (args: string[]) => Promise<number>;
 
 export type Subcommands = Readonly<Record<string, readonly [summary: string, main: CommandMain]>>;
 

@@ -1,7 +1,7 @@
-import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { describe } from '../base/describe.ts';
 import { UsageError } from '../base/errors.ts';
+import { type Paths, pathList } from '../base/paths.ts';
 import {
   CSV_OPTION_NAMES,
   type CsvOptions,
@@ -22,25 +22,6 @@ export interface FileSource<T> extends FilesSource {
 
 /** Where records of type `T` come from. */
 export type SourceOf<T> = FileSource<T> | (Iterable<T> & object) | AsyncIterable<T>;
-
-/** Files, directories or globs; `-` is the standard input. */
-export type Paths = string | URL | readonly (string | URL)[];
-
-/** Taken as a path, `s3a://bucket/x` would name a local directory `s3a:`. */
-export function refuseUrl(path: unknown): void {
-  const scheme = typeof path === 'string' && /^[a-z][a-z\d+.-]+:\/\//i.exec(path)?.[0];
-  if (!scheme) return;
-  throw new UsageError(`${scheme} paths are not supported: ${path}. Give a plain path on a mounted filesystem.`);
-}
-
-export function pathList(paths: Paths, what: string): string[] {
-  const list = [paths]
-    .flat()
-    .map((path) => (path instanceof URL && path.protocol === 'file:' ? fileURLToPath(path) : path));
-  list.forEach(refuseUrl);
-  if (list.length > 0 && list.every((path): path is string => typeof path === 'string' && path !== '')) return list;
-  throw new UsageError(`${what} must be a path or a list of paths, not ${describe(paths)}.`);
-}
 
 /** The paths may be left out. */
 type SourceArguments<Options> = [paths?: Paths, options?: Options] | [options: Options];

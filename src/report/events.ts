@@ -1,8 +1,6 @@
 import type { Counter } from '../operator/counters.ts';
 import type { TaskNote } from '../operator/scope.ts';
-import type { JobReport, KeyCounts, Received } from './figures.ts';
-
-export type Phase = 'map' | 'reduce';
+import type { EndedAttempt, JobReport, KeyCounts, Phase, Received } from './figures.ts';
 
 /** One phase of one step. Steps count from 0. */
 export interface Stage {
@@ -26,22 +24,8 @@ export interface TaskStats {
   readonly keyCounts?: KeyCounts;
 }
 
-export interface TaskEvent {
+export interface TaskEvent extends EndedAttempt {
   readonly type: 'task';
-  /** As in "step1-map-3". */
-  readonly task: string;
-  readonly step: number;
-  readonly phase: Phase;
-  /** From 1. */
-  readonly attempt: number;
-  /** Which of the job's parallel slots ran it. */
-  readonly worker: number;
-  /** Since the epoch. */
-  readonly startedMs: number;
-  readonly endedMs: number;
-  /** `retrying` is a failed attempt that is not the last. */
-  readonly outcome: 'succeeded' | 'retrying' | 'failed';
-  readonly error?: string;
   readonly stats?: TaskStats;
 }
 

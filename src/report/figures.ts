@@ -1,8 +1,9 @@
 // What a report says of a job. Plain JSON. Times are milliseconds since the epoch.
 import type { Counter } from '../operator/counters.ts';
-import type { Phase, TaskEvent } from './events.ts';
 
 export const REPORT_VERSION = 1;
+
+export type Phase = 'map' | 'reduce';
 
 export interface KeyCount {
   readonly key: string;
@@ -63,10 +64,27 @@ export interface StepFigures {
   readonly shuffle?: ShuffleFigures;
 }
 
-export type AttemptFigures = Omit<TaskEvent, 'type' | 'stats'> & {
+export interface EndedAttempt {
+  /** As in "step1-map-3". */
+  readonly task: string;
+  readonly step: number;
+  readonly phase: Phase;
+  /** From 1. */
+  readonly attempt: number;
+  /** Which of the job's parallel slots ran it. */
+  readonly worker: number;
+  /** Since the epoch. */
+  readonly startedMs: number;
+  readonly endedMs: number;
+  /** `retrying` is a failed attempt that is not the last. */
+  readonly outcome: 'succeeded' | 'retrying' | 'failed';
+  readonly error?: string;
+}
+
+export interface AttemptFigures extends EndedAttempt {
   readonly inputBytes?: number;
   readonly spills?: number;
-};
+}
 
 export interface Advice {
   readonly kind: 'skew' | 'combiner' | 'memory' | 'straggler' | 'retries';

@@ -1,9 +1,8 @@
 import path from 'node:path';
 import { errorMessage } from '../base/errors.ts';
 import { maskCommand, redact } from '../base/secrets.ts';
-import type { Program } from '../runtime/code/program.ts';
+import type { JobDescription } from '../plan/description.ts';
 import type { JobEvent, JobResult, TaskEvent } from './events.ts';
-import type { Settings } from '../runtime/options.ts';
 import type { PlannedStep } from '../plan/plan.ts';
 import { adviceFor } from './advice.ts';
 import { type AttemptFigures, type JobReport, REPORT_VERSION } from './figures.ts';
@@ -15,7 +14,18 @@ const MAX_ERROR_LENGTH = 2000;
 const MAX_INPUTS = 20;
 const UPDATE_MS = 1000;
 
-function jobName(program: Program): string {
+type ReportedJob = { readonly module: string } | { readonly description: JobDescription };
+
+export interface ReportSettings {
+  /** The report's file, if it has one. */
+  readonly report: string | boolean;
+  readonly input: readonly string[] | undefined;
+  readonly output: string | undefined;
+  readonly workers: number;
+  readonly taskMemoryBytes: number;
+}
+
+function jobName(program: ReportedJob): string {
   if ('module' in program) return path.basename(program.module);
   const { inputs, shuffle } = program.description.step;
   const lines = [inputs[0]?.mapper, shuffle?.reducer].flatMap((one) => (one?.kind === 'command' ? one.line : []));
@@ -25,7 +35,7 @@ function jobName(program: Program): string {
 /** Turns a job's events into its report: every second while it runs, and at its end. */
 export class Reporter {
   private readonly name: string;
-  private readonly settings: Settings;
+  private readonly settings: ReportSettings;
   private readonly file: string | undefined;
   private readonly emit: (event: JobEvent) => void;
   private readonly startedMs: number;
@@ -37,7 +47,7 @@ export class Reporter {
   private result: JobResult | undefined;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(program: Program, settings: Settings, elapsedMs: number, emit: (event: JobEvent) => void) {
+  constructor(program: ReportedJob, settings: ReportSettings, elapsedMs: number, emit: (event: JobEvent) => void) {
     this.name = redact(jobName(program));
     this.settings = settings;
     this.file = typeof settings.report === 'string' ? settings.report : undefined;

@@ -1,6 +1,6 @@
-import type { Phase, ProgressEvent, Stage, TaskEvent, TaskStats } from './events.ts';
+import type { ProgressEvent, Stage, TaskEvent, TaskStats } from './events.ts';
 import type { PlannedStep } from '../plan/plan.ts';
-import type { KeyCount, KeyCounts, PhaseFigures, Received, ShuffleFigures, StepFigures } from './figures.ts';
+import type { KeyCount, KeyCounts, Phase, PhaseFigures, Received, ShuffleFigures, StepFigures } from './figures.ts';
 import { KEYS_KEPT, NO_KEYS, addKeyCounts, heaviest } from './key-counts.ts';
 
 const KEYS_SHOWN = 15;

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { CODEC_EXTENSIONS, type CodecName } from '../formats/codecs/codecs.ts';
+import { machineMemory } from '../base/machine.ts';
 import { explainSystemError } from '../fs/files.ts';
 import { checkUnchanged } from '../formats/input-file.ts';
 import { STDIN } from '../input-split/list-inputs.ts';
@@ -9,7 +10,7 @@ import { type LoadedProgram, loadProgram } from './code/load-program.ts';
 import type { Program } from './code/program.ts';
 import type { CustomOutput, LeafSource } from '../plan/description.ts';
 import type { JobEvent, JobResult } from '../report/events.ts';
-import { type RunOptions, type Settings, machineMemory, resolveOptions } from './options.ts';
+import { type RunOptions, type Settings, resolveOptions } from './options.ts';
 import { type PlannedStep, planSteps, runsFunctions } from '../plan/plan.ts';
 import type { Reporter } from '../report/reporter.ts';
 import { type Part, assembleOutput } from './storage/assemble.ts';

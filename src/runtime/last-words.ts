@@ -1,6 +1,6 @@
 // V8 aborts the whole process when one large allocation, such as a growing Map's, crosses a thread's heap limit, and
 // the kernel may kill it first. No JavaScript runs after either, so a shell stands by to say what to do.
-import { machineMemory } from './options.ts';
+import { machineMemory } from '../base/machine.ts';
 import { atExit } from '../base/at-exit.ts';
 
 export const MEMORY_ADVICE =

@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { parseDuration } from '../base/duration.ts';
@@ -17,10 +16,9 @@ import {
 import { type RecordOptions, checkRecordOptions } from '../formats/record-options.ts';
 import type { Params } from '../operator/operators.ts';
 import type { JobEvent } from '../report/events.ts';
-import { type Paths, pathList, refuseUrl } from '../job/sources.ts';
-
-/** Bytes, or text such as `256M`. */
-export type Size = number | string;
+import { machineCores, machineMemory, readSystemFile } from '../base/machine.ts';
+import { type Paths, pathList, refuseUrl } from '../base/paths.ts';
+import { type Size, parseSize } from '../base/sizes.ts';
 
 /** Other hosts on which to run the tasks. Plain data, as `spark()` returns it. */
 export interface RunnerChoice {
@@ -160,14 +158,6 @@ function wholeNumber(name: string, value: unknown, least: number, most: number):
   return refuse(name, `a whole number from ${least} to ${most}`, value);
 }
 
-export function parseSize(name: string, value: Size | undefined, most: number = Infinity): number | undefined {
-  if (value === undefined) return undefined;
-  const match = /^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/i.exec(String(value).trim());
-  const bytes = match ? Math.floor(Number(match[1]) * 1024 ** ' kmgt'.indexOf(match[2]?.toLowerCase() ?? ' ')) : 0;
-  if (bytes < 1) refuse(name, 'a size such as 65536, 512K, 256M or 2G', value);
-  return bytes <= most ? bytes : refuse(name, `at most ${most / MEBIBYTE}M`, value);
-}
-
 function parseTimeout(value: number | string): number {
   return parseDuration(value, 's') ?? refuse('taskTimeout', 'seconds, or a time such as 500ms, 30s, 10m or 2h', value);
 }
@@ -235,15 +225,11 @@ function plainParams(params: Params): Params {
   }
 }
 
-export function machineMemory(): number {
-  return Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
-}
-
 /** One for each core, if `ulimit -n` allows. Node raises the soft limit, which on macOS leaves none worth checking. */
 function defaultWorkers(): number {
-  const cores = os.availableParallelism();
-  if (cores <= 4 || !fs.existsSync(PROCESS_LIMITS)) return cores;
-  const limit = /^Max open files +(\d+)/m.exec(fs.readFileSync(PROCESS_LIMITS, 'utf8'))?.[1] ?? Infinity;
+  const cores = machineCores();
+  if (cores <= 4) return cores;
+  const limit = /^Max open files +(\d+)/m.exec(readSystemFile(PROCESS_LIMITS))?.[1] ?? Infinity;
   return Math.max(1, Math.min(cores, Math.floor((Number(limit) - RESERVED_DESCRIPTORS) / DESCRIPTORS_PER_WORKER)));
 }
 
@@ -262,7 +248,7 @@ export function resolveOptions(options: RunOptions): Settings {
     throw new UsageError(`there is no option "${unknown}". There are ${Object.keys(KNOWN_OPTIONS).join(', ')}.`);
   const workers = wholeNumber('workers', options.workers, 0, MAX_WORKERS) ?? defaultWorkers();
   const slots = Math.max(1, workers);
-  const memory = parseSize('memory', options.memory) ?? Math.min(slots * DEFAULT_TASK_MEMORY, machineMemory() / 4);
+  const memory = parseSize(options.memory ?? Math.min(slots * DEFAULT_TASK_MEMORY, machineMemory() / 4), 'memory');
   return {
     cwd: process.cwd(),
     input: options.input === undefined ? undefined : pathList(options.input, 'input'),
@@ -272,8 +258,8 @@ export function resolveOptions(options: RunOptions): Settings {
     workers,
     runner: runnerChoice(options.runner),
     taskMemoryBytes: Math.min(MAX_TASK_MEMORY, Math.max(MIN_TASK_MEMORY, Math.floor(memory / slots))),
-    splitBytes: parseSize('splitSize', options.splitSize),
-    maxRecordBytes: parseSize('maxRecordSize', options.maxRecordSize, MAX_RECORD_BYTES) ?? DEFAULT_RECORD_BYTES,
+    splitBytes: options.splitSize === undefined ? undefined : parseSize(options.splitSize, 'splitSize'),
+    maxRecordBytes: parseSize(options.maxRecordSize ?? DEFAULT_RECORD_BYTES, 'maxRecordSize', MAX_RECORD_BYTES),
     tmpDir: directory('tmpDir', options.tmpDir ?? defaultTmpDir(options)),
     compressScratch: options.compressScratch,
     format: inputFormat(options),

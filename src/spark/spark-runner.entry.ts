@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { removeTree } from '../fs/files.ts';
 import { UsageError } from '../base/errors.ts';
-import type { Phase } from '../report/events.ts';
+import type { Phase } from '../report/figures.ts';
 import type { Runner, RunnerJob, StageObserver } from '../runtime/runner.ts';
 import { ownedName, uniqueName } from '../base/owner.ts';
 import { TaskError } from '../runtime/tasks/failure.ts';

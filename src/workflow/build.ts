@@ -1,7 +1,7 @@
-import os from 'node:os';
 import { counted } from '../base/counted.ts';
 import { MrError, UsageError, errorMessage } from '../base/errors.ts';
-import { type Size, parseSize } from '../runtime/options.ts';
+import { machineCores, refuseWindows } from '../base/machine.ts';
+import { type Size, parseSize } from '../base/sizes.ts';
 import { ActiveRun, type StopReason } from './execution/active-run.ts';
 import { addCounters } from './execution/execute-node.ts';
 import { Budget } from './processes/budget.ts';
@@ -83,7 +83,7 @@ export function settingsOf({ config = [], overrides = {} }: Pick<BuildOptions, '
 }
 
 function admissionOf(options: BuildOptions, settings: Settings): Admission {
-  const { workers = Math.max(MIN_DEFAULT_WORKERS, os.availableParallelism()) } = options;
+  const { workers = Math.max(MIN_DEFAULT_WORKERS, machineCores()) } = options;
   if (!Number.isInteger(workers) || workers < 1) throw new UsageError('workers must be a whole number, 1 or more.');
   const totals = Object.entries({ ...settings.resources(), ...options.resources });
   for (const [name, total] of totals) {
@@ -99,7 +99,8 @@ function jobSettingsOf({ cores, memory, jobDefaults: defaults = {} }: BuildOptio
   if (cores === undefined && memory === undefined) return { defaults, budget: (machineBudget ??= new Budget()) };
   if (cores !== undefined && !(Number.isInteger(cores) && cores >= 1))
     throw new UsageError('cores must be a whole number, 1 or more.');
-  return { defaults, budget: new Budget({ cores, memory: parseSize('memory', memory) }) };
+  const bytes = memory === undefined ? memory : parseSize(memory, 'memory');
+  return { defaults, budget: new Budget({ cores, memory: bytes }) };
 }
 
 function describeRun(tasks: unknown, settings: Settings): NewRun {
@@ -175,6 +176,7 @@ export async function build<const R extends Shape<Task>>(
 
 /** What `build` would do and why, without doing or recording any of it. Tasks that would run are `pending`. */
 export async function dryRun(tasks: Shape<Task>, options: BuildOptions = {}): Promise<TaskResult[]> {
+  refuseWindows();
   const settings = settingsOf(options);
   const work = (store: RunStore): Promise<Plan> =>
     plan(tasks, options, { settings, lineage: store.lineage, signal: options.signal });

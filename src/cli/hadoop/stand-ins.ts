@@ -1,7 +1,7 @@
 // `mr hadoop`, `mr mapred` and `mr hdfs`, which the executables of `mr shims` call.
 import { MrError, UsageError } from '../../base/errors.ts';
 import { FileSystem, chosenFsRoot } from '../../hadoop/fs/filesystem.ts';
-import type { CommandMain } from '../commands.ts';
+import type { CommandMain } from '../subcommands.ts';
 
 interface Subcommand {
   readonly example: string;

@@ -2,7 +2,7 @@ import { Console } from 'node:console';
 import { counted } from '../../base/counted.ts';
 import { type CheckReport, type Finding, type Question, checkJob } from '../../check/check-job.ts';
 import { MrError } from '../../base/errors.ts';
-import { parseSize } from '../../runtime/options.ts';
+import { parseSize } from '../../base/sizes.ts';
 import { interruptible } from '../interrupt.ts';
 import { programOf, runOptionsOf, single, withJobOptions } from './job-arguments.ts';
 import { parser } from '../parser.ts';
@@ -90,7 +90,7 @@ export async function check(words: string[]): Promise<number> {
   if (args.help) return 0;
   const program = programOf(args);
   const options = runOptionsOf(args);
-  const sampleBytes = parseSize('sample', single(args, 'sample') ?? '1M', MAX_SAMPLE_BYTES)!;
+  const sampleBytes = parseSize(single(args, 'sample') ?? '1M', 'sample', MAX_SAMPLE_BYTES);
   // A job module is loaded in this thread too, and the standard output is for the report.
   globalThis.console = new Console(process.stderr);
   return interruptible(async (signal) => {

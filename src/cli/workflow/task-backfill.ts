@@ -1,7 +1,8 @@
 import { counted } from '../../base/counted.ts';
 import { UsageError, errorMessage } from '../../base/errors.ts';
 import { addDays, addHours, datesBetween, hoursBetween, parseDate, parseHour } from '../../workflow/tasks/dates.ts';
-import { flagName, spelledAs } from '../../workflow/tasks/settings.ts';
+import { flagName } from '../../base/options.ts';
+import { spelledAs } from '../../workflow/tasks/settings.ts';
 import type { Definition, Task, TaskType } from '../../workflow/tasks/task.ts';
 import type { OptionTable, TaskFlags } from './task-flags.ts';
 

@@ -1,9 +1,10 @@
 // The flags of `mr task`: the options of the run, beside those generated from the task's parameters.
 import type { Options } from 'yargs';
 import { UsageError } from '../../base/errors.ts';
+import { flagName } from '../../base/options.ts';
 import { redact } from '../../base/secrets.ts';
 import { type Param, listItems, serialise } from '../../workflow/tasks/param.ts';
-import { type Config, flagName } from '../../workflow/tasks/settings.ts';
+import type { Config } from '../../workflow/tasks/settings.ts';
 import type { Definition, Values } from '../../workflow/tasks/task.ts';
 import { parser } from '../parser.ts';
 

@@ -1,5 +1,4 @@
-import os from 'node:os';
-import { machineMemory } from '../../runtime/options.ts';
+import { machineCores, machineMemory } from '../../base/machine.ts';
 
 /** Jobs that ask within this time of each other divide the cores, where the first would take them all. */
 const GATHER_MS = 20;
@@ -23,7 +22,7 @@ export class Budget {
   readonly #waiting = new Set<Waiter>();
   #isDividing = false;
 
-  constructor({ cores = os.availableParallelism(), memory = Math.floor(machineMemory() / 4) }: Partial<Share> = {}) {
+  constructor({ cores = machineCores(), memory = Math.floor(machineMemory() / 4) }: Partial<Share> = {}) {
     this.#total = { cores, memory };
     this.#free = { cores, memory };
   }

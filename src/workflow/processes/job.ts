@@ -7,7 +7,7 @@ import { MrError, errorMessage } from '../../base/errors.ts';
 import { descriptionOf } from '../../runtime/code/program.ts';
 import { sendFunctions } from '../../runtime/code/send-functions.ts';
 import type { JobResult } from '../../report/events.ts';
-import { parseSize } from '../../runtime/options.ts';
+import { parseSize } from '../../base/sizes.ts';
 import type { JobReport } from '../../report/figures.ts';
 import { type Attempt, addCounters } from '../execution/execute-node.ts';
 import { followingReport } from '../execution/job-report.ts';
@@ -91,7 +91,7 @@ function wishOf(options: JobOptions): Partial<Share> {
   const { workers, memory } = options;
   if (workers !== undefined && !(Number.isInteger(workers) && workers >= 0))
     throw new TypeError('workers must be a whole number');
-  return { cores: workers === 0 ? 1 : workers, memory: parseSize('memory', memory) };
+  return { cores: workers === 0 ? 1 : workers, memory: memory === undefined ? memory : parseSize(memory, 'memory') };
 }
 
 async function runWithinBudget(request: JobRequest, task: JobTask): Promise<JobResult> {

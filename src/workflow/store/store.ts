@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { MrError, errorMessage } from '../../base/errors.ts';
 import { mrHome } from '../../base/home.ts';
+import { refuseWindows } from '../../base/machine.ts';
 import { Documents } from './documents.ts';
 import { Increments } from './increments.ts';
 import { Lineage } from './lineage.ts';
@@ -63,6 +64,7 @@ export class RunStore {
   readonly #owners: Owners;
 
   constructor(home = mrHome()) {
+    refuseWindows();
     const file = path.join(home, 'runs.db');
     try {
       this.#db = openDatabase(file);

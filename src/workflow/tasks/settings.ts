@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { parse as parseToml } from 'smol-toml';
 import { UsageError, errorCode, errorMessage } from '../../base/errors.ts';
+import { flagName } from '../../base/options.ts';
 import { didYouMean } from '../nearest.ts';
 import { type Definition, type Task, type Values, parseParam } from './task.ts';
 
@@ -12,13 +13,6 @@ const RESOURCES = 'resources';
 /** `inputFile`, `input-file` and `INPUT_FILE` are one name. */
 function loose(name: string): string {
   return name.toLowerCase().replace(/[-_]/g, '');
-}
-
-export function flagName(name: string): string {
-  return name
-    .replace(/([a-z\d])([A-Z])/g, '$1-$2')
-    .replaceAll('_', '-')
-    .toLowerCase();
 }
 
 /** The candidate that `name` spells, or else `name` itself. */
