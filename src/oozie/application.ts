@@ -1,13 +1,29 @@
 import path from 'node:path';
 import { MrError, UsageError } from '../base/errors.ts';
-import { FileSystem, type Place, childOf, hadoopUser, isLocal, splitUri, statOf } from '../hadoop/fs/filesystem.ts';
+import { Namespace, type Place, childOf, hadoopUser, isLocal, splitUri, statOf } from '../hadoop/fs/places.ts';
 import { type Findings, InvalidApplication, type Source, displayPath } from './findings.ts';
-import type { JobKind, Submission } from './job.ts';
 import { keepSetting } from '../base/secrets.ts';
 import { didYouMean } from '../workflow/nearest.ts';
 import { parseConfigurationFile, readSource, resolveProperties, substitute } from './properties.ts';
 import type { Properties } from './xml/configuration.ts';
 import { type Element, child, children, parseDocument } from './xml/document.ts';
+
+export type JobKind = 'workflow' | 'coordinator' | 'bundle';
+
+/** What the user asks for. */
+export interface Submission {
+  /** As given, before defaults and references. */
+  readonly properties: Readonly<Record<string, string>>;
+  /** The local directory that stands for HDFS, absolute. */
+  readonly root: string;
+  /** The absolute path of the module that runs other action types, and those types. */
+  readonly handlers?: { readonly module: string; readonly types: readonly string[] } | undefined;
+  /** Files as they were at submission, by local path. Absent until then. */
+  readonly sources?: Readonly<Record<string, string>> | undefined;
+  /** For a sub-workflow: how many workflows are above it, and the `<global>` configuration that they pass down. */
+  readonly depth?: number | undefined;
+  readonly inherited?: Readonly<Record<string, string>> | undefined;
+}
 
 export const KINDS = {
   workflow: { property: 'oozie.wf.application.path', defaults: 'config-default.xml' },
@@ -16,7 +32,7 @@ export const KINDS = {
 } as const;
 
 export class ApplicationNotFound extends MrError {
-  constructor(kind: JobKind, place: Place, files: FileSystem) {
+  constructor(kind: JobKind, place: Place, files: Namespace) {
     const isFile = place.path.endsWith('.xml');
     const sought = isFile ? place.local : path.join(place.local, `${kind}.xml`);
     const advice = isLocal(place)
@@ -65,7 +81,7 @@ function applicationUri(kind: JobKind, properties: Properties): string {
 export class Application {
   readonly kind: JobKind;
   readonly submission: Submission;
-  readonly files: FileSystem;
+  readonly files: Namespace;
   /** The application path as the properties give it. */
   readonly uri: string;
   readonly directory: Place;
@@ -83,7 +99,7 @@ export class Application {
     this.kind = kind;
     this.submission = submission;
     const given = new Map([['user.name', hadoopUser()], ...Object.entries(submission.properties)]);
-    this.files = new FileSystem({ root: submission.root, user: substitute('user.name', given) });
+    this.files = new Namespace({ root: submission.root, user: substitute('user.name', given) });
     this.uri = applicationUri(kind, given);
 
     const place = this.files.resolve(this.uri);

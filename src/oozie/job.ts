@@ -5,25 +5,8 @@ import { currentLaunch } from '../workflow/execution/active-run.ts';
 import type { RunRecord } from '../workflow/store/records.ts';
 import type { NewRun } from '../workflow/store/runs.ts';
 import type { RunStore } from '../workflow/store/store.ts';
-import type { Application } from './application.ts';
+import type { Application, JobKind, Submission } from './application.ts';
 import type { Properties } from './xml/configuration.ts';
-
-export type JobKind = 'workflow' | 'coordinator' | 'bundle';
-
-/** What the user asks for. */
-export interface Submission {
-  /** As given, before defaults and references. */
-  readonly properties: Readonly<Record<string, string>>;
-  /** The local directory that stands for HDFS, absolute. */
-  readonly root: string;
-  /** The absolute path of the module that runs other action types, and those types. */
-  readonly handlers?: { readonly module: string; readonly types: readonly string[] } | undefined;
-  /** Files as they were at submission, by local path. Absent until then. */
-  readonly sources?: Readonly<Record<string, string>> | undefined;
-  /** For a sub-workflow: how many workflows are above it, and the `<global>` configuration that they pass down. */
-  readonly depth?: number | undefined;
-  readonly inherited?: Readonly<Record<string, string>> | undefined;
-}
 
 export interface Job extends Submission {
   readonly version: number;

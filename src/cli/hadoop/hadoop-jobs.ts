@@ -1,6 +1,6 @@
 // `mr streaming` and `mr pipes`. Their exit statuses and the counters that they print are Hadoop's.
 import { errorCode } from '../../base/errors.ts';
-import { FileSystem, chosenFsRoot } from '../../hadoop/fs/filesystem.ts';
+import { Namespace, chosenFsRoot } from '../../hadoop/fs/places.ts';
 import { type Arity, CommandLine } from '../../hadoop/options/command-line.ts';
 import {
   type JobRequest,
@@ -42,9 +42,9 @@ function counterTable(counted: readonly Counter[], hasReduce: boolean): string {
   return [`Counters: ${rows.length}`, ...lines].join('\n');
 }
 
-async function runJob(dialect: Dialect, line: CommandLine, rooted: FileSystem | undefined): Promise<number> {
+async function runJob(dialect: Dialect, line: CommandLine, rooted: Namespace | undefined): Promise<number> {
   const root = line.one('fs-root') ?? rooted?.root ?? chosenFsRoot();
-  const files = new FileSystem({ root: chosenFsRoot(root), plainPathsAreLocal: root === undefined });
+  const files = new Namespace({ root: chosenFsRoot(root), plainPathsAreLocal: root === undefined });
   const request = await dialect.request(line);
   if (line.has('verbose'))
     for (const [name, value] of request.configuration.entries()) console.error(`STREAM: ${name}=${value}`);
@@ -73,7 +73,7 @@ async function runJob(dialect: Dialect, line: CommandLine, rooted: FileSystem | 
 }
 
 /** The stand-ins pass their filesystem, so that plain paths are never local. */
-function jobCommand(dialect: Dialect): (args: string[], rooted?: FileSystem) => Promise<number> {
+function jobCommand(dialect: Dialect): (args: string[], rooted?: Namespace) => Promise<number> {
   return async (args, rooted) => {
     try {
       const line = new CommandLine(dialect.name, dialect.options, args);

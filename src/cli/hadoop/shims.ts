@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { UsageError } from '../../base/errors.ts';
-import { defaultFsRoot } from '../../hadoop/fs/filesystem.ts';
+import { defaultFsRoot } from '../../hadoop/fs/places.ts';
 import { writeShims } from '../../hadoop/shims.ts';
 import { parser } from '../parser.ts';
 

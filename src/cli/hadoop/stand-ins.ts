@@ -1,11 +1,11 @@
 // `mr hadoop`, `mr mapred` and `mr hdfs`, which the executables of `mr shims` call.
 import { MrError, UsageError } from '../../base/errors.ts';
-import { FileSystem, chosenFsRoot } from '../../hadoop/fs/filesystem.ts';
+import { Namespace, chosenFsRoot } from '../../hadoop/fs/places.ts';
 import type { CommandMain } from '../subcommands.ts';
 
 interface Subcommand {
   readonly example: string;
-  run(args: string[], files: FileSystem): Promise<number>;
+  run(args: string[], files: Namespace): Promise<number>;
 }
 
 /** The release whose behaviour `mr` follows. Launchers read it from the first line of `hadoop version`. */
@@ -77,7 +77,7 @@ function standIn(program: string, subcommands: Readonly<Record<string, Subcomman
     const root = chosenFsRoot(takeShellOptions(args));
     const name = args.shift();
     if (name !== undefined && Object.hasOwn(subcommands, name)) {
-      return subcommands[name]!.run(args, new FileSystem({ root }));
+      return subcommands[name]!.run(args, new Namespace({ root }));
     }
     if (name !== undefined && ['--help', '-help', '-h', 'help'].includes(name)) {
       console.log(help);

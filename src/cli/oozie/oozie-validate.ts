@@ -1,8 +1,7 @@
-import { KINDS } from '../../oozie/application.ts';
+import { KINDS, type JobKind, type Submission } from '../../oozie/application.ts';
 import { loadBundle } from '../../oozie/bundle/load.ts';
 import { loadCoordinator } from '../../oozie/coordinator/load.ts';
 import { Findings, displayPath } from '../../oozie/findings.ts';
-import type { JobKind, Submission } from '../../oozie/job.ts';
 import { readSource } from '../../oozie/properties.ts';
 import { loadWorkflow } from '../../oozie/workflow/load.ts';
 import { parseDocument } from '../../oozie/xml/document.ts';

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { UsageError } from '../../base/errors.ts';
-import { KINDS } from '../../oozie/application.ts';
+import { KINDS, type JobKind, type Submission } from '../../oozie/application.ts';
 import { loadBundle } from '../../oozie/bundle/load.ts';
 import { submitBundle } from '../../oozie/bundle/run.ts';
 import { loadCoordinator } from '../../oozie/coordinator/load.ts';
-import { type JobKind, type Submission, createJob } from '../../oozie/job.ts';
+import { createJob } from '../../oozie/job.ts';
 import { loadWorkflow } from '../../oozie/workflow/load.ts';
 import { submitWorkflow } from '../../oozie/workflow/stored.ts';
 import { serverUrl } from '../../server/address.ts';

@@ -1,6 +1,6 @@
 import os from 'node:os';
 import { UsageError } from '../../base/errors.ts';
-import { hadoopUser } from '../fs/filesystem.ts';
+import { hadoopUser } from '../fs/places.ts';
 import { currentName } from './old-names.ts';
 
 const REFERENCE = /\$\{([^}$ {]+)\}/;

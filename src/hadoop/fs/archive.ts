@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import type { Entry, Options, ZipFile } from 'yauzl';
 import { MrError, errorMessage } from '../../base/errors.ts';
-import { isWithin, realPath } from './filesystem.ts';
+import { isWithin, realPath } from './places.ts';
 
 interface Link {
   readonly name: string;

@@ -1,7 +1,7 @@
 // Hadoop's globs: * ? [a-c] [^a] [!a] {a,b} and \ as the escape. No wildcard crosses a slash; all match hidden names.
 import fs from 'node:fs';
 import { MrError } from '../../base/errors.ts';
-import { type FileSystem, type Place, childOf, childrenOf, splitUri, statOf } from './filesystem.ts';
+import { type Namespace, type Place, childOf, childrenOf, splitUri, statOf } from './places.ts';
 
 const MAX_ALTERNATIVES = 100_000;
 
@@ -77,7 +77,7 @@ function compile(component: string): RegExp {
 
 const unescape = (text: string): string => text.replaceAll(/\\(.)/gs, '$1');
 
-function matchComponents(files: FileSystem, pattern: string): Place[] {
+function matchComponents(files: Namespace, pattern: string): Place[] {
   const { prefix, rest } = splitUri(pattern);
   const components = rest.split('/');
   const firstWild = components.findIndex(isGlob);
@@ -100,7 +100,7 @@ function matchComponents(files: FileSystem, pattern: string): Place[] {
 }
 
 /** What exists and matches, each once, in order of path. A pattern without wildcards matches at most itself. */
-export function glob(files: FileSystem, pattern: string): Place[] {
+export function glob(files: Namespace, pattern: string): Place[] {
   const found = new Map<string, Place>();
   for (const alternative of expandBraces(pattern)) {
     for (const place of matchComponents(files, alternative)) {

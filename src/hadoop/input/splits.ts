@@ -5,7 +5,7 @@ import { MrError } from '../../base/errors.ts';
 import { type FileSplit, type InputFile, probeFile } from '../../formats/input-file.ts';
 import { rangesOfLines } from '../../formats/line-ranges.ts';
 import { SYNC_INTERVAL, isSequenceFile } from '../../formats/writables/sequence-file.ts';
-import { type FileSystem, type Place, childrenOf, isLocal, statOf, uriOf } from '../fs/filesystem.ts';
+import { type Namespace, type Place, childrenOf, isLocal, statOf, uriOf } from '../fs/places.ts';
 import { glob, isGlob } from '../fs/glob.ts';
 import type { InputFormat, InputSettings } from '../options/settings.ts';
 
@@ -36,7 +36,7 @@ function filesAt(place: Place, settings: InputSettings, depth: number): Place[] 
     .flatMap((child) => filesAt(child, settings, depth + 1));
 }
 
-function listFiles(files: FileSystem, settings: InputSettings): Place[] {
+function listFiles(files: Namespace, settings: InputSettings): Place[] {
   return settings.patterns.flatMap((pattern) => {
     const matches = glob(files, pattern);
     const visible = matches.filter((place) => place.path === '/' || isVisible(place));
@@ -73,7 +73,7 @@ function* rangesOfSize(bytes: number, size: number): Generator<[start: number, l
 }
 
 /** The splits in the order of their maps: largest first. */
-export function planSplits(files: FileSystem, settings: InputSettings): FileSplit[] {
+export function planSplits(files: Namespace, settings: InputSettings): FileSplit[] {
   const { format } = settings;
   const inputs = listFiles(files, settings).map((place) => ({ place, file: probe(place, format) }));
   const goal = Math.floor(inputs.reduce((total, { file }) => total + file.size, 0) / settings.maps);

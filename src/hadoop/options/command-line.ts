@@ -3,7 +3,7 @@ import path from 'node:path';
 import { UsageError } from '../../base/errors.ts';
 import { Configuration } from '../config/configuration.ts';
 import { currentName } from '../config/old-names.ts';
-import { splitUri } from '../fs/filesystem.ts';
+import { splitUri } from '../fs/places.ts';
 
 /** `once` and `repeated` take one word, and `list` all words up to the next option. */
 export type Arity = 'flag' | 'once' | 'repeated' | 'list';

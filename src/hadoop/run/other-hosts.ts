@@ -1,7 +1,7 @@
 // What changes when a job's tasks run on other hosts.
 import path from 'node:path';
 import { UsageError } from '../../base/errors.ts';
-import { splitUri } from '../fs/filesystem.ts';
+import { splitUri } from '../fs/places.ts';
 import type { JobSettings, Stage } from '../options/settings.ts';
 import type { JobPlan } from './plan.ts';
 

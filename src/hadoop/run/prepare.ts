@@ -4,7 +4,7 @@ import { UsageError } from '../../base/errors.ts';
 import type { FileSplit } from '../../formats/input-file.ts';
 import { readSequenceFile, readSequenceHeader } from '../../formats/writables/sequence-file.ts';
 import { LONG, TEXT, shortName } from '../../formats/writables/writables.ts';
-import { DEFAULT_ORIGIN, type FileSystem, splitUri, statOf, uriOf } from '../fs/filesystem.ts';
+import { DEFAULT_ORIGIN, type Namespace, splitUri, statOf, uriOf } from '../fs/places.ts';
 import { MAPPERS, REDUCERS, classIn, looksLikeClass } from '../options/classes.ts';
 import type { JobRequest } from '../options/request.ts';
 import type { JobSettings, PipesStage, RecordTypes, Stage } from '../options/settings.ts';
@@ -62,7 +62,7 @@ function typesOf(settings: JobSettings, input: RecordTypes): JobPlan['types'] {
 async function readCuts(
   settings: JobSettings,
   types: JobPlan['types'],
-  files: FileSystem,
+  files: Namespace,
   shipment: Shipment,
 ): Promise<string[]> {
   const { partitioner, reducers } = settings;
@@ -86,7 +86,7 @@ async function readCuts(
 }
 
 /** A Pipes program is a Hadoop path. One that is not under the root may be local. */
-async function shipPipesProgram(stage: PipesStage, files: FileSystem, shipment: Shipment): Promise<string[]> {
+async function shipPipesProgram(stage: PipesStage, files: Namespace, shipment: Shipment): Promise<string[]> {
   const [location, alias] = stage.argv.at(-1)!.split('#');
   const isPlain = splitUri(location!).scheme === '';
   const place = isPlain && location!.startsWith('../') ? undefined : files.resolve(location!);
@@ -96,7 +96,7 @@ async function shipPipesProgram(stage: PipesStage, files: FileSystem, shipment: 
 
 async function locatePrograms(
   { settings, environment }: JobRequest,
-  files: FileSystem,
+  files: Namespace,
   shipment: Shipment,
 ): Promise<JobSettings> {
   const locate = async (stage: Stage, role: 'mapper' | 'combiner' | 'reducer'): Promise<Stage> => {
@@ -121,7 +121,7 @@ async function locatePrograms(
 }
 
 /** With the few of Hadoop's defaults that scripts read. */
-function exportedProperties({ configuration, settings }: JobRequest, files: FileSystem): Record<string, string> {
+function exportedProperties({ configuration, settings }: JobRequest, files: Namespace): Record<string, string> {
   const { input, output, tasks } = settings;
   return {
     'fs.defaultFS': files.plainPathsAreLocal ? 'file:///' : DEFAULT_ORIGIN,
@@ -142,7 +142,7 @@ function exportedProperties({ configuration, settings }: JobRequest, files: File
 export async function preparePlan(
   request: JobRequest,
   splits: readonly FileSplit[],
-  files: FileSystem,
+  files: Namespace,
   staging: string,
 ): Promise<JobPlan> {
   const shipment = new Shipment(files, staging);

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { readAt } from '../../fs/files.ts';
 import { UsageError } from '../../base/errors.ts';
-import { type FileSystem, statOf } from '../fs/filesystem.ts';
+import { type Namespace, statOf } from '../fs/places.ts';
 
 const INTERPRETER = /^(python|pypy|perl|ruby|node|php|lua|tclsh|julia|Rscript|(ba|da|z|k)?sh)[\d.]*$/;
 const SCRIPT_NAME = /\.(py|sh|bash|rb|pl|[cm]?[jt]s|awk|sed|r|php|lua|tcl|jl|jq|jar)$/i;
@@ -41,10 +41,10 @@ export class Shipment {
   /** From a path within a task's directory to what it links to. */
   readonly links = new Map<string, string>();
   readonly #sources = new Map<string, string>();
-  readonly #files: FileSystem;
+  readonly #files: Namespace;
   readonly #staging: string;
 
-  constructor(files: FileSystem, staging: string) {
+  constructor(files: Namespace, staging: string) {
     this.#files = files;
     this.#staging = staging;
   }

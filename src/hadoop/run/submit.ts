@@ -9,7 +9,7 @@ import type { RunOptions } from '../../runtime/options.ts';
 import { Execution } from '../../runtime/execution.ts';
 import { ownedName } from '../../base/owner.ts';
 import { type Counter, ENGINE } from '../../operator/counters.ts';
-import { type FileSystem, uriOf } from '../fs/filesystem.ts';
+import { type Namespace, uriOf } from '../fs/places.ts';
 import { planSplits, submissionError } from '../input/splits.ts';
 import type { JobRequest } from '../options/request.ts';
 import { describeJob } from './describe.ts';
@@ -58,7 +58,7 @@ async function execute(
 }
 
 /** Runs a Hadoop job. What Hadoop refuses at submission has the code MR_SUBMISSION. */
-export async function submitJob(request: JobRequest, files: FileSystem, options: SubmitOptions): Promise<JobResult> {
+export async function submitJob(request: JobRequest, files: Namespace, options: SubmitOptions): Promise<JobResult> {
   if (!files.plainPathsAreLocal && /^(local$|file:)/.test(request.configuration.word('fs.defaultFS') ?? '')) {
     throw new UsageError(
       `fs.defaultFS (-fs): plain paths lie under ${files.root}. Write a local path as file:///path.`,

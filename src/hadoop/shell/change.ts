@@ -1,7 +1,7 @@
 // -rm, -rmdir, -mkdir, -touchz, -chmod and -setrep.
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Place, statOf, uriOf } from '../fs/filesystem.ts';
+import { type Place, statOf, uriOf } from '../fs/places.ts';
 import { isGlob } from '../fs/glob.ts';
 import {
   EXISTS,

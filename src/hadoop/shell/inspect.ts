@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { isLocal } from '../fs/filesystem.ts';
+import { isLocal } from '../fs/places.ts';
 import { isGlob } from '../fs/glob.ts';
 import { IllegalArgument, type Item, type Session, type ShellCommand, itemsIn, sizeOf } from './session.ts';
 

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { MrError, errorCode } from '../../base/errors.ts';
-import { type FileSystem, type Place, childrenOf, isLocal, splitUri, statOf } from '../fs/filesystem.ts';
+import { type Namespace, type Place, childrenOf, isLocal, splitUri, statOf } from '../fs/places.ts';
 import { glob } from '../fs/glob.ts';
 
 export interface ShellCommand {
@@ -48,11 +48,11 @@ export function sizeOf(item: Item): number {
 /** One run of one command. */
 export class Session {
   readonly name: string;
-  readonly files: FileSystem;
+  readonly files: Namespace;
   readonly options: ReadonlyMap<string, string>;
   failed = false;
 
-  constructor(name: string, files: FileSystem, options: ReadonlyMap<string, string>) {
+  constructor(name: string, files: Namespace, options: ReadonlyMap<string, string>) {
     this.name = name;
     this.files = files;
     this.options = options;
@@ -93,7 +93,7 @@ export class Session {
   }
 
   /** On a cluster the user's home is there from the start. Here it appears when a relative path first needs it. */
-  #prepareHome(operand: string, files: FileSystem): void {
+  #prepareHome(operand: string, files: Namespace): void {
     if (files.plainPathsAreLocal || splitUri(operand).rest.startsWith('/')) return;
     fs.mkdirSync(files.resolve('.').local, { recursive: true });
   }

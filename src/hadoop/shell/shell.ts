@@ -1,7 +1,7 @@
 // `hadoop fs`: finds the command, reads its options and turns its outcome into Hadoop's exit status.
 import fs from 'node:fs';
 import { currentName } from '../config/old-names.ts';
-import type { FileSystem } from '../fs/filesystem.ts';
+import type { Namespace } from '../fs/places.ts';
 import { chmod, mkdir, rm, rmdir, setrep, touchz } from './change.ts';
 import { count, du, ls, stat, test } from './inspect.ts';
 import { cat, head, tail, text } from './read.ts';
@@ -83,7 +83,7 @@ function takeOptions(command: ShellCommand, args: string[]): Map<string, string>
   return options;
 }
 
-async function runCommand(name: string, command: ShellCommand, args: string[], files: FileSystem): Promise<number> {
+async function runCommand(name: string, command: ShellCommand, args: string[], files: Namespace): Promise<number> {
   const session = new Session(name, files, takeOptions(command, args));
   fs.mkdirSync(files.root, { recursive: true });
   await session.each([args], (operands) => command.run(session, operands));
@@ -91,7 +91,7 @@ async function runCommand(name: string, command: ShellCommand, args: string[], f
 }
 
 /** Runs the words after `hadoop fs`, on this process's standard streams. */
-export async function runFsShell(words: readonly string[], files: FileSystem): Promise<number> {
+export async function runFsShell(words: readonly string[], files: Namespace): Promise<number> {
   const args = [...words];
   let word = 'fs';
   let command: ShellCommand | undefined;

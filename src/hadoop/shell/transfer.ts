@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { MrError } from '../../base/errors.ts';
-import { type FileSystem, type Place, childOf, isLocal, isWithin, realPath, statOf, uriOf } from '../fs/filesystem.ts';
+import { type Namespace, type Place, childOf, isLocal, isWithin, realPath, statOf, uriOf } from '../fs/places.ts';
 import { isGlob } from '../fs/glob.ts';
 import {
   EXISTS,
@@ -25,7 +25,7 @@ interface Destination extends Place {
   readonly namesDirectory: boolean;
 }
 
-function destination(session: Session, operand: string, files: FileSystem): Destination {
+function destination(session: Session, operand: string, files: Namespace): Destination {
   let place = session.place(operand, files);
   if (!files.plainPathsAreLocal && isGlob(operand)) {
     const matches = session.matches(operand, files);

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { type Place, childOf, childrenOf, isWithin, statOf } from '../../hadoop/fs/filesystem.ts';
+import { type Place, childOf, childrenOf, isWithin, statOf } from '../../hadoop/fs/places.ts';
 import { glob } from '../../hadoop/fs/glob.ts';
 import { type ActionContext, ActionError, LAUNCH_FAILED, textsOf } from './action.ts';
 import { prepare } from './fs.ts';

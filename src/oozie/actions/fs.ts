@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { errorMessage } from '../../base/errors.ts';
-import { type Place, childrenOf, isWithin, splitUri, statOf } from '../../hadoop/fs/filesystem.ts';
+import { type Place, childrenOf, isWithin, splitUri, statOf } from '../../hadoop/fs/places.ts';
 import { glob } from '../../hadoop/fs/glob.ts';
 import type { Application } from '../application.ts';
 import { type Element, child } from '../xml/document.ts';

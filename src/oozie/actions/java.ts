@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { statOf } from '../../hadoop/fs/filesystem.ts';
+import { statOf } from '../../hadoop/fs/places.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
 import { child } from '../xml/document.ts';
 import { type ActionContext, ActionError, type ActionOutput, LAUNCH_FAILED, textOf, textsOf } from './action.ts';

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { MrError } from '../../base/errors.ts';
-import { type Place, isLocal, isWithin, realPath, splitUri } from '../../hadoop/fs/filesystem.ts';
+import { type Place, isLocal, isWithin, realPath, splitUri } from '../../hadoop/fs/places.ts';
 import { glob } from '../../hadoop/fs/glob.ts';
 import { mrHome } from '../../base/home.ts';
 import type { Application } from '../application.ts';

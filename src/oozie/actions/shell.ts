@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
-import { statOf } from '../../hadoop/fs/filesystem.ts';
+import { statOf } from '../../hadoop/fs/places.ts';
 import { faultOf } from '../../streaming/diagnose.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
 import { child } from '../xml/document.ts';

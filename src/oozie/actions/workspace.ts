@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { unpackArchive } from '../../hadoop/fs/archive.ts';
-import { type Place, childrenOf, statOf } from '../../hadoop/fs/filesystem.ts';
+import { type Place, childrenOf, statOf } from '../../hadoop/fs/places.ts';
 import { writeShims } from '../../hadoop/shims.ts';
 import { isAbandoned, isOwnDirectory, ownedName } from '../../base/owner.ts';
 import { parseProperties } from '../properties.ts';

@@ -1,4 +1,4 @@
-import { Application, childSubmission } from '../application.ts';
+import { Application, childSubmission, type Submission } from '../application.ts';
 import type { Coordinator } from '../coordinator/actions.ts';
 import { parseTime } from '../coordinator/functions.ts';
 import { loadCoordinator } from '../coordinator/load.ts';
@@ -6,7 +6,6 @@ import { BASIC_FUNCTIONS, CONSTANTS } from '../el/basic.ts';
 import type { Functions } from '../el/evaluate.ts';
 import { toText } from '../el/values.ts';
 import { type Findings, InvalidApplication } from '../findings.ts';
-import type { Submission } from '../job.ts';
 import { type Properties, readConfiguration } from '../xml/configuration.ts';
 import { type Element, attributePlace, child, children } from '../xml/document.ts';
 import { blaming, checkExpression, checkExpressions, valueOf } from '../xml/expressions.ts';

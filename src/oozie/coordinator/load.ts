@@ -2,11 +2,10 @@
 import { MINUTE_MS, type Zone, formatMinute } from '../../workflow/triggers/calendar.ts';
 import type { Condition } from '../../workflow/triggers/readiness.ts';
 import { type Controls, type ExecutionOrder, ORDERS } from '../../workflow/triggers/trigger.ts';
-import { Application, ApplicationNotFound } from '../application.ts';
+import { Application, ApplicationNotFound, type Submission } from '../application.ts';
 import { CONSTANTS, TIME_FIELDS } from '../el/basic.ts';
 import { ElError } from '../el/values.ts';
 import type { Findings } from '../findings.ts';
-import type { Submission } from '../job.ts';
 import { previewWorkflow } from '../workflow/load.ts';
 import type { Properties } from '../xml/configuration.ts';
 import { type Element, attributePlace, child, children, descendants } from '../xml/document.ts';

@@ -14,12 +14,12 @@ import { runHandler } from '../actions/handlers.ts';
 import { runJava } from '../actions/java.ts';
 import { runMapReduce } from '../actions/map-reduce.ts';
 import { runShell } from '../actions/shell.ts';
-import { childSubmission } from '../application.ts';
+import { childSubmission, type Submission } from '../application.ts';
 import type { Scope } from '../el/evaluate.ts';
 import { ElError } from '../el/values.ts';
 import { DefinitionError } from '../findings.ts';
 import { maskCommand, maskFlags } from '../../base/secrets.ts';
-import { type Job, type Submission, shownProperties } from '../job.ts';
+import { type Job, shownProperties } from '../job.ts';
 import { type Element, child } from '../xml/document.ts';
 import { blaming, evaluated, valueOf } from '../xml/expressions.ts';
 import {

@@ -1,6 +1,6 @@
 // The `wf:`, `fs:` and `hadoop:` functions.
 import type { Stats } from 'node:fs';
-import { childrenOf, statOf } from '../../hadoop/fs/filesystem.ts';
+import { childrenOf, statOf } from '../../hadoop/fs/places.ts';
 import { glob } from '../../hadoop/fs/glob.ts';
 import type { Counters } from '../../workflow/store/records.ts';
 import type { Application } from '../application.ts';

@@ -15,7 +15,7 @@ export interface Place {
   readonly local: string;
 }
 
-export interface FileSystemOptions {
+export interface NamespaceOptions {
   /** The local directory that stands for HDFS. The default is `defaultFsRoot()`. */
   readonly root?: string | undefined;
   /** Takes paths without a scheme as local ones. `hdfs://` paths are still under the root. */
@@ -104,13 +104,13 @@ function tidy(text: string): string {
 }
 
 /** Maps Hadoop paths to local ones: `hdfs://host/x` and `/x` to the root's `x`, and `file:///x` to `/x`. */
-export class FileSystem {
+export class Namespace {
   readonly root: string;
   readonly user: string;
   readonly cwd: string;
   readonly plainPathsAreLocal: boolean;
 
-  constructor(options: FileSystemOptions = {}) {
+  constructor(options: NamespaceOptions = {}) {
     this.cwd = options.cwd ?? process.cwd();
     this.root = path.resolve(this.cwd, options.root ?? defaultFsRoot());
     this.user = options.user ?? hadoopUser();
@@ -118,8 +118,8 @@ export class FileSystem {
   }
 
   /** The same filesystem for arguments that are local unless they say otherwise, such as shipped files. */
-  get localSide(): FileSystem {
-    return new FileSystem({ root: this.root, user: this.user, cwd: this.cwd, plainPathsAreLocal: true });
+  get localSide(): Namespace {
+    return new Namespace({ root: this.root, user: this.user, cwd: this.cwd, plainPathsAreLocal: true });
   }
 
   /** Throws an MrError (`MR_PATH`) for an empty path, another kind of filesystem, or a `..` that leaves the root. */
