@@ -2,8 +2,9 @@
 import { ValueInspector } from '../bytes/value-rules.ts';
 import type { Key } from '../bytes/key-tags.ts';
 import { type Combine, type Fold, addingFold, combiningFold } from '../combiner/aggregator.ts';
-import { type ByteOperation, type Reducer, type Shuffle, isByteOperation } from '../plan/description.ts';
-import { operatorOf } from '../runtime/tasks/task-context.ts';
+import { type ByteOperation, isByteOperation } from '../operator/operators.ts';
+import type { Reducer, Shuffle } from '../map/shuffle-step.ts';
+import { operatorOf } from '../map/task-parts.ts';
 import { type Body, copyBatches } from '../operator/operators.ts';
 import { type Line, batchesOfLines, holdLines } from './reorder.ts';
 

@@ -5,8 +5,8 @@ import type { Heap } from '../bytes/heap.ts';
 import { checkKey } from '../bytes/key-rules.ts';
 import { FIRST_TAB, keySplitter } from '../bytes/lines.ts';
 import { ValueInspector } from '../bytes/value-rules.ts';
-import type { ByteOperation, Mapper } from '../plan/description.ts';
-import { operatorOf } from '../runtime/tasks/task-context.ts';
+import type { ByteOperation, Mapper } from '../operator/operators.ts';
+import { operatorOf } from '../map/task-parts.ts';
 import { type AnyEmit, type MapBody, copyBatches } from '../operator/operators.ts';
 import type { ByteSink } from '../operator/streams.ts';
 

@@ -1,7 +1,8 @@
 import { describe } from '../base/describe.ts';
 import { UsageError } from '../base/errors.ts';
 import type { TypedOrder } from '../map/shuffle-keys.ts';
-import type { JobDescription, LeafSource, Reducer, Shuffle, Step, StepInput } from '../plan/description.ts';
+import type { Reducer, Shuffle } from '../map/shuffle-step.ts';
+import type { JobDescription, LeafSource, Step, StepInput } from '../plan/description.ts';
 import type { JobResult } from '../report/events.ts';
 import type { EmptyJob } from './job-types.ts';
 import { descriptionOf } from '../runtime/code/program.ts';

@@ -4,7 +4,7 @@ import type { Aggregator } from '../combiner/aggregator.ts';
 import type { Distinct, Extreme, Sum } from '../combiner/built-in.ts';
 import type { Direction } from '../map/shuffle-keys.ts';
 import type { Context } from '../operator/operators.ts';
-import type { Command } from '../plan/description.ts';
+import type { Command } from '../operator/operators.ts';
 import type { JobResult } from '../report/events.ts';
 import type { CollectOptions, RunOptions } from '../runtime/options.ts';
 import type { SourceOf } from './sources.ts';

@@ -6,7 +6,8 @@ import { topK } from '../combiner/built-in.ts';
 import { UsageError } from '../base/errors.ts';
 import type { Direction } from '../map/shuffle-keys.ts';
 import type { Body } from '../operator/operators.ts';
-import type { Combiner, Command, Mapper, Reducer } from '../plan/description.ts';
+import type { Command, Mapper } from '../operator/operators.ts';
+import type { Combiner, Reducer } from '../map/shuffle-step.ts';
 
 type Fields = Record<string, unknown>;
 

@@ -11,7 +11,8 @@ import {
 } from '../formats/formats.ts';
 import { RECORD_OPTION_NAMES, type RecordOptions, checkRecordOptions } from '../formats/record-options.ts';
 import { isPlainObject } from '../runtime/code/revive.ts';
-import type { Command, FilesSource, IterableSource } from '../plan/description.ts';
+import type { Command } from '../operator/operators.ts';
+import type { FilesSource, IterableSource } from '../plan/description.ts';
 
 declare const recordType: unique symbol;
 

@@ -48,6 +48,19 @@ export type ByteOperator = (
   task: TaskIdentity,
 ) => Promise<void>;
 
+export interface Command {
+  readonly kind: 'command';
+  /** A bash command line. */
+  readonly line: string;
+}
+
+export type ByteOperation = Command | { readonly kind: 'bytes'; readonly run: ByteOperator };
+export type Mapper = { readonly kind: 'function'; readonly body: MapBody } | ByteOperation;
+
+export function isByteOperation(operator: { readonly kind: string } | undefined): operator is ByteOperation {
+  return operator?.kind === 'command' || operator?.kind === 'bytes';
+}
+
 /** The operator that changes nothing. */
 export async function copyBatches(input: AsyncIterable<Batch>, output: ByteSink): Promise<void> {
   for await (const batch of input) {

@@ -1,12 +1,9 @@
 // What a job is: immutable data with functions in it, which says nothing of where or with what resources it runs.
-import type { Combine } from '../combiner/aggregator.ts';
 import type { FileFormat } from '../formats/formats.ts';
 import type { FileSplit } from '../formats/input-file.ts';
 import type { Rejects } from '../formats/rejects.ts';
-import type { TypedOrder } from '../map/shuffle-keys.ts';
-import type { FunctionReducer } from '../reduce/function-reducer.ts';
-import type { BatchCursor } from '../shuffle/merger.ts';
-import type { ByteOperator, MapBody } from '../operator/operators.ts';
+import type { Shuffle } from '../map/shuffle-step.ts';
+import type { Mapper } from '../operator/operators.ts';
 import type { TaskScope } from '../operator/scope.ts';
 import type { ByteSink, TaskInput } from '../operator/streams.ts';
 
@@ -33,35 +30,6 @@ export interface CustomSource {
 
 export type LeafSource = FilesSource | IterableSource | CustomSource;
 export type Source = LeafSource | { readonly kind: 'step'; readonly step: Step };
-
-export interface Command {
-  readonly kind: 'command';
-  /** A bash command line. */
-  readonly line: string;
-}
-
-export type ByteOperation = Command | { readonly kind: 'bytes'; readonly run: ByteOperator };
-export type Mapper = { readonly kind: 'function'; readonly body: MapBody } | ByteOperation;
-export type Combiner = { readonly kind: 'function'; readonly combine: Combine } | ByteOperation;
-export type Reducer = FunctionReducer | ByteOperation;
-
-/** An order or a placement of byte keys other than by their own bytes. */
-export interface ByteKeyOrder {
-  /** See src/shuffle/layout.ts. */
-  readonly flags: number;
-  /** Rewrites keys, or sets tags, on their way into the shuffle. */
-  encode<Result>(sink: ByteSink<Result>, scope: TaskScope): ByteSink<Result>;
-  /** Restores the keys of merged batches, whose groups are already marked. */
-  decode(cursor: BatchCursor, scope: TaskScope): BatchCursor;
-}
-
-export interface Shuffle {
-  readonly order: TypedOrder;
-  readonly byteOrder?: ByteKeyOrder;
-  readonly combiner?: Combiner;
-  /** If absent, sorted records pass through. */
-  readonly reducer?: Reducer;
-}
 
 export interface StepInput {
   readonly source: Source;
@@ -96,8 +64,4 @@ export interface JobDescription {
   readonly output?: CustomOutput;
   /** How often a task of each phase is tried, in place of the run's `maxAttempts`. */
   readonly attempts?: Readonly<Record<'map' | 'reduce', number>>;
-}
-
-export function isByteOperation(operator: Mapper | Combiner | Reducer | undefined): operator is ByteOperation {
-  return operator?.kind === 'command' || operator?.kind === 'bytes';
 }

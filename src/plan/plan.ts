@@ -3,15 +3,10 @@ import { UsageError } from '../base/errors.ts';
 import type { FileFormat } from '../formats/formats.ts';
 import { passThrough } from '../map/function-mapper.ts';
 import type { RecordEncoding } from '../shuffle/record-file.ts';
-import type { BareValue } from '../operator/conversions.ts';
-import {
-  type JobDescription,
-  type LeafSource,
-  type Mapper,
-  type Shuffle,
-  type Step,
-  isByteOperation,
-} from './description.ts';
+import { bareValueOf } from '../map/shuffle-step.ts';
+import { type Mapper, isByteOperation } from '../operator/operators.ts';
+import type { Shuffle } from '../map/shuffle-step.ts';
+import type { JobDescription, LeafSource, Step } from './description.ts';
 import type { Settings } from '../runtime/options.ts';
 
 export interface PlannedInput {
@@ -51,11 +46,6 @@ function lastShuffle(step: Step): Step | undefined {
 function hasOnlyByteOperators({ order, combiner, reducer }: Shuffle): boolean {
   const isPlainOrder = order.keys !== 'desc' && !order.values && !order.partitionBy;
   return isPlainOrder && [combiner, reducer].every((operator) => !operator || isByteOperation(operator));
-}
-
-export function bareValueOf(shuffle: Shuffle | undefined): BareValue {
-  const { combiner, reducer, order } = shuffle ?? {};
-  return combiner || order?.values || (reducer && !isByteOperation(reducer)) ? '' : undefined;
 }
 
 class Planner {

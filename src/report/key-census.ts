@@ -5,6 +5,7 @@ import { type Batch, ENTRY_WORDS, REPEAT, TAG } from '../bytes/batch.ts';
 import type { KeyDecoder } from '../bytes/key-decoder.ts';
 import type { Key } from '../bytes/key-tags.ts';
 import type { FoldWatcher } from '../combiner/fold-table.ts';
+import type { KeyWatcher } from '../map/task-parts.ts';
 import type { BatchCursor } from '../shuffle/merger.ts';
 import type { KeyCounts } from './figures.ts';
 import { NO_KEYS, TopKeys, addKeyCounts } from './key-counts.ts';
@@ -25,7 +26,7 @@ function labelOf(bytes: Buffer, decoder: KeyDecoder | undefined): string {
   return `${text.slice(0, MAX_LABEL_LENGTH).toWellFormed()}… #${crc32(text).toString(16)}`;
 }
 
-export class KeyCensus {
+export class KeyCensus implements KeyWatcher {
   private readonly sorted = new TopKeys();
   private folded = NO_KEYS;
   private passed = 0;
@@ -33,7 +34,6 @@ export class KeyCensus {
   private openKey = '';
   private openRecords = 0;
 
-  /** Passes on batches whose groups are marked. Without a decoder, keys are a line's own bytes. */
   watchGroups(groups: BatchCursor, decoder?: KeyDecoder): BatchCursor {
     return {
       next: () => {

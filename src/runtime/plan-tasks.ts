@@ -7,7 +7,7 @@ import { type KeyShapes, emptyShapes } from '../map/shuffle-keys.ts';
 import { chooseKeyRanges } from '../shuffle/key-ranges.ts';
 import type { RecordEncoding, RecordSlice } from '../shuffle/record-file.ts';
 import { type RunFile, partitionSlice, sliceBytes } from '../shuffle/run-file.ts';
-import { isByteOperation } from '../plan/description.ts';
+import { isByteOperation } from '../operator/operators.ts';
 import { type PlannedInput, type PlannedStep, reducesRanges } from '../plan/plan.ts';
 import type { MapTask, Piece, ReduceTask, Task, TaskResult, TaskSource } from './tasks/protocol.ts';
 import type { Inputs, ResolvedSource } from './inputs.ts';

@@ -5,7 +5,7 @@ import { UsageError } from '../../base/errors.ts';
 import type { FormatName } from '../../formats/formats.ts';
 import { STDIN } from '../../input-split/list-inputs.ts';
 import type { Program } from '../../runtime/code/program.ts';
-import type { Command } from '../../plan/description.ts';
+import type { Command } from '../../operator/operators.ts';
 import type { RunOptions } from '../../runtime/options.ts';
 import { command } from '../../job/sources.ts';
 import { runnerOf } from '../runner-arguments.ts';

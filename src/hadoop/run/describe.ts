@@ -2,7 +2,9 @@
 import { BatchBuilder } from '../../bytes/batch-builder.ts';
 import type { Heap } from '../../bytes/heap.ts';
 import type { FileSplit } from '../../formats/input-file.ts';
-import type { ByteKeyOrder, ByteOperation, CustomSource, JobDescription } from '../../plan/description.ts';
+import type { ByteOperation } from '../../operator/operators.ts';
+import type { ByteKeyOrder } from '../../map/shuffle-step.ts';
+import type { CustomSource, JobDescription } from '../../plan/description.ts';
 import { KEYS_PLACED } from '../../shuffle/layout.ts';
 import type { Role } from '../../streaming/rerun.ts';
 import type { ByteOperator } from '../../operator/operators.ts';

@@ -5,7 +5,8 @@ import type { Rejection } from '../../formats/rejects.ts';
 import type { KeyShapes } from '../../map/shuffle-keys.ts';
 import type { CsvShape } from '../../formats/csv/csv-output.ts';
 import type { RecordSlice } from '../../shuffle/record-file.ts';
-import type { KeyRange, RunFile, RunSlice } from '../../shuffle/run-file.ts';
+import type { ReduceInput } from '../../reduce/reduce-task.ts';
+import type { RunFile } from '../../shuffle/run-file.ts';
 import type { Counter } from '../../operator/counters.ts';
 import type { TaskIdentity } from '../../operator/scope.ts';
 import type { JobCode } from '../code/program.ts';
@@ -63,12 +64,8 @@ export interface MapTask extends TaskBase {
   readonly csv?: { readonly shape: CsvShape; readonly writesHeader: boolean };
 }
 
-export interface ReduceTask extends TaskBase {
+export interface ReduceTask extends TaskBase, ReduceInput {
   readonly phase: 'reduce';
-  /** In the order of the maps, and of each map's spills. */
-  readonly runs: readonly RunSlice[];
-  readonly range: KeyRange;
-  readonly shapes: KeyShapes;
 }
 
 export type Task = MapTask | ReduceTask;

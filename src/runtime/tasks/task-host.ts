@@ -5,19 +5,17 @@ import { Heap } from '../../bytes/heap.ts';
 import { writeBehind } from '../../fs/write-behind.ts';
 import type { MrError } from '../../base/errors.ts';
 import { Rejects } from '../../formats/rejects.ts';
+import type { TaskParts } from '../../map/task-parts.ts';
 import { Counters } from '../../operator/counters.ts';
 import type { FunctionEnvironment } from '../../operator/function-host.ts';
 import type { Pulse } from '../../operator/pulse.ts';
 import type { TaskIdentity, TaskNote, TaskScope } from '../../operator/scope.ts';
 import type { JobDescription } from '../../plan/description.ts';
-import type { TaskStats } from '../../report/events.ts';
 import { type PlannedStep, planSteps, runsFunctions } from '../../plan/plan.ts';
 import { toFailure } from './failure.ts';
-import { type MapOutput, runMapTask } from './map-task.ts';
 import { readAll } from './open-source.ts';
 import type { Attempt, AttemptOutcome, JobSetup, TaskResult } from './protocol.ts';
-import { runReduceTask } from './reduce-task.ts';
-import { closeRejects } from './skip-bad-records.ts';
+import { type Written, closeRejects, map, reduce } from './task-phases.ts';
 import type { TaskContext } from './task-context.ts';
 
 function identityOf({ setup, task, number, rerun }: Attempt, step: PlannedStep, sideFilesDir: string): TaskIdentity {
@@ -93,19 +91,23 @@ export class TaskHost {
     if ((task.target === 'output' || skipping) && stagingDir !== scope.dir) fs.mkdirSync(stagingDir);
     const sideFilesDir = path.join(stagingDir, 'files');
     const side = runsFunctions(step) ? (this.side ??= await this.loadSide(scope)) : {};
+    const census = setup.settings.report ? new (await import('../../report/key-census.ts')).KeyCensus() : undefined;
+    const rejects = skipping && new Rejects(path.join(stagingDir, 'rejects'), skipping.limit);
+    const parts: TaskParts = {
+      scope,
+      identity: identityOf(attempt, step, sideFilesDir),
+      environment: { params: setup.settings.params, side, onLateEmit: this.onLateEmit },
+      census,
+    };
     const context: TaskContext = {
       setup,
       step,
       scope,
-      identity: identityOf(attempt, step, sideFilesDir),
-      environment: { params: setup.settings.params, side, onLateEmit: this.onLateEmit },
-      census: setup.settings.report ? new (await import('../../report/key-census.ts')).KeyCensus() : undefined,
       customOutput: this.description.output,
       outputPath: path.join(stagingDir, 'piece'),
-      rejects: skipping && new Rejects(path.join(stagingDir, 'rejects'), skipping.limit),
     };
-    const work = (): Promise<Partial<MapOutput & Pick<TaskStats, 'extraMerges' | 'received'>>> =>
-      task.phase === 'map' ? runMapTask(task, context) : runReduceTask(task, context);
+    const work = (): Promise<Written> =>
+      task.phase === 'map' ? map(task, parts, context, rejects) : reduce(task, parts, context);
     // The first piece of a part becomes the part file. The others are copied, and never need to reach the disk.
     const startsPart = task.phase === 'reduce' ? task.range.from === undefined : task.index === task.part;
     const isFinal = task.target === 'output' && setup.settings.output !== undefined && startsPart;
@@ -120,7 +122,7 @@ export class TaskHost {
     return {
       ...output,
       runs,
-      rejects: await closeRejects(context),
+      rejects: rejects && (await closeRejects(rejects, context)),
       counters: step.isFinishing ? [] : scope.counters.list(),
       sideFiles: hasSideFiles ? sideFilesDir : undefined,
       stats: {
@@ -130,7 +132,7 @@ export class TaskHost {
         spills: runs.length,
         extraMerges,
         received,
-        keyCounts: context.census?.counts(),
+        keyCounts: census?.counts(),
       },
     };
   }

@@ -1,15 +1,11 @@
 // A task's part in skipping bad records. The readers set aside those that they cannot parse.
-import fs from 'node:fs';
 import { types } from 'node:util';
-import { describe } from '../../base/describe.ts';
-import { syncToDisk } from '../../fs/files.ts';
-import { checkKey } from '../../bytes/key-rules.ts';
-import { ValueInspector } from '../../bytes/value-rules.ts';
-import { isThenable } from '../../operator/function-host.ts';
-import type { AnyContext, AnyEmit, MapBody } from '../../operator/operators.ts';
-import type { Records } from '../../operator/streams.ts';
-import type { TaskResult } from './protocol.ts';
-import type { TaskContext } from './task-context.ts';
+import { describe } from '../base/describe.ts';
+import { checkKey } from '../bytes/key-rules.ts';
+import { ValueInspector } from '../bytes/value-rules.ts';
+import { isThenable } from '../operator/function-host.ts';
+import type { AnyContext, AnyEmit, MapBody } from '../operator/operators.ts';
+import type { Records } from '../operator/streams.ts';
 
 const MAX_REASON_CHARACTERS = 500;
 
@@ -95,15 +91,4 @@ export class SkippingMapper implements MapBody {
     };
     return { emit: heldEmit, context: Object.create(context, { count: { value: count } }) as AnyContext };
   }
-}
-
-/** What a task that has succeeded hands in of the records that it skipped. */
-export async function closeRejects({ rejects, scope, setup }: TaskContext): Promise<TaskResult['rejects']> {
-  if (!rejects) return undefined;
-  const { path, count: records, first } = rejects;
-  scope.counters.count('Skipped records', records);
-  if (!first) return undefined;
-  rejects.flush();
-  if (setup.settings.resume) await syncToDisk(path);
-  return { path, bytes: fs.statSync(path).size, records, part: 0, first };
 }

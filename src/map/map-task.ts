@@ -1,0 +1,129 @@
+import fs from 'node:fs';
+import { describe } from '../base/describe.ts';
+import type { Batch } from '../bytes/batch.ts';
+import { KeyDecoder } from '../bytes/key-decoder.ts';
+import { FIRST_TAB, keySplitter } from '../bytes/lines.ts';
+import { drainRuns } from '../combiner/combine-runs.ts';
+import { FoldTable } from '../combiner/fold-table.ts';
+import { decodingSink } from '../operator/conversions.ts';
+import { type ByteOperation, type MapBody, type Mapper, isByteOperation } from '../operator/operators.ts';
+import type { ByteSink, PairSink, TaskInput } from '../operator/streams.ts';
+import type { BatchCursor } from '../shuffle/merger.ts';
+import { type RunFile, partitionSlice, sliceBytes } from '../shuffle/run-file.ts';
+import { runFunctionMapper } from './function-mapper.ts';
+import { PairEncoder } from './pair-encoder.ts';
+import { type KeyShapes, ShuffleKeys } from './shuffle-keys.ts';
+import { type ShuffleStep, bareValueOf, foldInMap, layoutOf } from './shuffle-step.ts';
+import { SkippingMapper } from './skipping-mapper.ts';
+import { SortBuffer } from './sort-buffer.ts';
+import { type Destination, type Filled, type TaskParts, fillWithBytes, operatorOf } from './task-parts.ts';
+
+/** Of a task's memory, when a fold table stands before the sort buffer. */
+const FOLD_SHARE = 0.6;
+/** Likewise, for reading runs back through a combiner. */
+const COMBINE_SHARE = 0.125;
+
+export interface MapParts extends TaskParts {
+  /** If absent, bytes pass through. */
+  readonly mapper: Mapper | undefined;
+  readonly input: TaskInput;
+  readonly skipsBadRecords: boolean;
+}
+
+export interface MappedRuns extends Pick<Filled, 'calls'> {
+  readonly runs: RunFile[];
+  readonly shapes?: KeyShapes;
+}
+
+type Mapped<Result> = Filled<Result> & { readonly calls: { readonly read: number } };
+
+async function mapBytes<Result>(
+  mapper: ByteOperation | undefined,
+  sink: ByteSink<Result>,
+  parts: MapParts,
+): Promise<Mapped<Result>> {
+  const { input, scope } = parts;
+  const splitKeys = mapper || input.keyed ? undefined : keySplitter(scope.heap, FIRST_TAB);
+  let read = 0;
+  async function* batches(): AsyncGenerator<Batch> {
+    for await (const batch of input.batches()) {
+      read += batch.count;
+      splitKeys?.(batch);
+      yield batch;
+    }
+  }
+  const { calls } = await fillWithBytes(await operatorOf(mapper, 'mapper'), batches(), sink, parts);
+  return { sink, calls: { ...calls, read } };
+}
+
+async function mapRecords<Result>(body: MapBody, sink: PairSink<Result>, parts: MapParts): Promise<Mapped<Result>> {
+  const skipping = parts.skipsBadRecords ? new SkippingMapper(body) : undefined;
+  const records = skipping?.follow(parts.input.records()) ?? parts.input.records();
+  return { sink, calls: await runFunctionMapper(skipping ?? body, records, sink, parts.scope, parts.environment) };
+}
+
+/** The map task of a step with no shuffle, and the start of any other. */
+export async function mapInto<Result>(destination: Destination<Result>, parts: MapParts): Promise<Filled<Result>> {
+  const { mapper, scope } = parts;
+  const mapped = await (mapper?.kind === 'function'
+    ? mapRecords(mapper.body, destination.pairs(), parts)
+    : mapBytes(mapper, destination.bytes(), parts));
+  scope.counters.count('Map input records', mapped.calls.read);
+  scope.counters.count('Map output records', mapped.calls.emitted);
+  return mapped;
+}
+
+async function mapToTypedRuns(shuffle: ShuffleStep, parts: MapParts): Promise<MappedRuns> {
+  const { scope, census } = parts;
+  const keys = new ShuffleKeys(shuffle.order, shuffle.partitions);
+  const fold = foldInMap(shuffle);
+  const buffer = new SortBuffer(scope, layoutOf(shuffle), scope.memoryBytes * (fold ? 1 - FOLD_SHARE : 1), !fold);
+  const decoder = new KeyDecoder(keys.shapes.key, shuffle.order.keys === 'desc');
+  const placeOfKey = (key: Buffer): string => `key ${describe(decoder.decode(key, 0, key.length))}`;
+  const foldBytes = scope.memoryBytes * FOLD_SHARE;
+  const pairs = fold
+    ? new FoldTable(scope.heap, foldBytes, fold, keys, buffer, placeOfKey, census?.watchFolds(decoder))
+    : new PairEncoder(scope.heap, keys, buffer);
+  const bytes = (): ByteSink<RunFile[]> => decodingSink(pairs, bareValueOf(shuffle));
+  const { sink, calls } = await mapInto({ pairs: () => pairs, bytes }, parts);
+  return { runs: await sink.close(), shapes: keys.shapes, calls };
+}
+
+async function mapToByteRuns(shuffle: ShuffleStep, parts: MapParts): Promise<MappedRuns> {
+  const { byteOrder, combiner } = shuffle;
+  const { scope, identity, census } = parts;
+  const layout = layoutOf(shuffle);
+  const buffer = new SortBuffer(scope, layout, scope.memoryBytes * (combiner ? 1 - COMBINE_SHARE : 1), true);
+  const bytes = (): ByteSink<RunFile[]> => byteOrder?.encode(buffer, scope) ?? buffer;
+  const { sink, calls } = await mapInto({ bytes, pairs: noFunctionMapsToBytes }, parts);
+  const runs = await sink.close();
+  if (!isByteOperation(combiner) || runs.length === 0) return { runs, calls };
+
+  // The combiner's output is sorted again, so the runs stay in order whatever it writes.
+  const operator = await operatorOf(combiner, 'combiner');
+  const restoreKeys = (cursor: BatchCursor): BatchCursor => {
+    const restored = byteOrder?.decode(cursor, scope) ?? cursor;
+    return census?.watchGroups(restored) ?? restored;
+  };
+  const filled = Array.from({ length: layout.partitions }, (_, partition) => partition).filter((partition) =>
+    runs.some((run) => sliceBytes([partitionSlice(run, partition)]) > 0),
+  );
+  // A shell command is started once. A Hadoop job's combiner expects one partition at a time.
+  for (const partitions of combiner.kind === 'command' ? [filled] : filled.map((partition) => [partition])) {
+    await scope.heap.during(() => {
+      const sorted = drainRuns(runs, layout, partitions, scope.memoryBytes * COMBINE_SHARE, scope, restoreKeys);
+      return operator(sorted, bytes(), scope, identity);
+    });
+  }
+  for (const run of runs) fs.rmSync(run.path);
+  return { runs: await buffer.close(), calls };
+}
+
+function noFunctionMapsToBytes(): never {
+  throw new Error('a step with a function mapper shuffles values');
+}
+
+/** The map task of a step with a shuffle. */
+export function mapToRuns(shuffle: ShuffleStep, parts: MapParts): Promise<MappedRuns> {
+  return shuffle.holds === 'values' ? mapToTypedRuns(shuffle, parts) : mapToByteRuns(shuffle, parts);
+}
