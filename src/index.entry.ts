@@ -1,4 +1,4 @@
-export type { Key } from './bytes/key-tags.ts';
+export type { Key } from './bytes/key.ts';
 export type { Aggregator } from './combiner/aggregator.ts';
 export { count, distinct, max, mean, min, sum, topK } from './combiner/built-in.ts';
 export { MrError } from './base/errors.ts';

@@ -1,19 +1,17 @@
+import {
+  ARENA_BUCKETS,
+  ARENA_END,
+  ARENA_MAX_BUCKETS,
+  ARENA_RECORDS,
+  ARENA_START,
+  ARENA_TOP,
+  ARENA_WORDS,
+  BUCKET_BYTES,
+} from '../kernels/constants.ts';
 import type { Heap } from './heap.ts';
 import type { Address } from './kernels.ts';
 
-// The words of an Arena. Mirrors src/kernels/arena.ts.
-const START = 0;
-const TOP = 1;
-const END = 2;
-const RECORDS = 3;
-const BUCKETS = 4;
-const MAX_BUCKETS = 6;
-const ARENA_WORDS = 9;
-
-const BUCKET_BYTES = 8;
 const FIRST_BUCKETS = 4096;
-/** A stored record starts with its key's length, its value's length and a count. */
-export const STORED_HEADER_BYTES = 12;
 
 /** Records packed into one region, with a hash table of their keys. The kernels fill it. */
 export class Arena {
@@ -27,32 +25,32 @@ export class Arena {
     ({ address: this.address, words: this.words } = heap.allocateWords(ARENA_WORDS));
     const maxBuckets = 2 ** Math.max(2, Math.floor(Math.log2((totalBytes * tableShare) / BUCKET_BYTES)));
     const recordBytes = Math.floor((totalBytes - maxBuckets * BUCKET_BYTES) / 16) * 16;
-    this.words[MAX_BUCKETS] = maxBuckets;
-    this.words[BUCKETS] = heap.allocate(maxBuckets * BUCKET_BYTES).address;
-    this.words[START] = heap.allocate(recordBytes).address;
-    this.words[END] = this.start + recordBytes;
+    this.words[ARENA_MAX_BUCKETS] = maxBuckets;
+    this.words[ARENA_BUCKETS] = heap.allocate(maxBuckets * BUCKET_BYTES).address;
+    this.words[ARENA_START] = heap.allocate(recordBytes).address;
+    this.words[ARENA_END] = this.start + recordBytes;
     this.clear();
   }
 
   get start(): Address {
-    return this.words[START]!;
+    return this.words[ARENA_START]!;
   }
 
   get records(): number {
-    return this.words[RECORDS]!;
+    return this.words[ARENA_RECORDS]!;
   }
 
   get usedBytes(): number {
-    return this.words[TOP]! - this.start;
+    return this.words[ARENA_TOP]! - this.start;
   }
 
   get capacityBytes(): number {
-    return this.words[END]! - this.start;
+    return this.words[ARENA_END]! - this.start;
   }
 
   clear(): void {
-    this.words[TOP] = this.start;
-    this.words[RECORDS] = 0;
-    this.heap.kernels.rebuildTable(this.address, Math.min(FIRST_BUCKETS, this.words[MAX_BUCKETS]!));
+    this.words[ARENA_TOP] = this.start;
+    this.words[ARENA_RECORDS] = 0;
+    this.heap.kernels.rebuildTable(this.address, Math.min(FIRST_BUCKETS, this.words[ARENA_MAX_BUCKETS]!));
   }
 }

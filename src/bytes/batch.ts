@@ -1,15 +1,9 @@
+import { ENTRY_WORDS, KEY, KEY_LENGTH, REPEAT, TAG, VALUE, VALUE_LENGTH } from '../kernels/constants.ts';
 import type { Heap } from './heap.ts';
 import type { Address } from './kernels.ts';
 
-// The words of an entry. Mirrors src/kernels/entry.ts.
-export const KEY = 0;
-export const KEY_LENGTH = 1;
-export const VALUE = 2;
-export const VALUE_LENGTH = 3;
-export const REPEAT = 4;
-export const TAG = 5;
-export const SLOT = 7;
-export const ENTRY_WORDS = 8;
+// The fields of a batch's records.
+export { ENTRY_WORDS, KEY, KEY_LENGTH, REPEAT, SLOT, TAG, VALUE, VALUE_LENGTH } from '../kernels/constants.ts';
 
 export const BATCH_CAPACITY = 1024;
 

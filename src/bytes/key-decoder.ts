@@ -1,5 +1,6 @@
 import { BIGINT, type KeyShape, NUMBER } from './key-shape.ts';
-import * as Tag from './key-tags.ts';
+import * as Tag from '../kernels/key-tags.ts';
+import type { Key } from './key.ts';
 import { readText } from './text.ts';
 
 const double = new DataView(new ArrayBuffer(8));
@@ -18,13 +19,13 @@ export class KeyDecoder {
   }
 
   /** The key starts at `start` and ends at or before `end`. */
-  decode(bytes: Buffer, start: number, end: number): Tag.Key {
+  decode(bytes: Buffer, start: number, end: number): Key {
     this.bytes = this.descending ? inverted(bytes, start, end) : bytes;
     this.at = this.descending ? 0 : start;
     return this.read(this.shape);
   }
 
-  private read(shape: KeyShape): Tag.Key {
+  private read(shape: KeyShape): Key {
     const tag = this.bytes[this.at++];
     switch (tag) {
       case Tag.TAG_STRING:
@@ -42,8 +43,8 @@ export class KeyDecoder {
     }
   }
 
-  private readTuple(shape: KeyShape): Tag.Key[] {
-    const tuple: Tag.Key[] = [];
+  private readTuple(shape: KeyShape): Key[] {
+    const tuple: Key[] = [];
     while (this.bytes[this.at] !== Tag.END) tuple.push(this.read(shape.elements[tuple.length]!));
     this.at++;
     return tuple;

@@ -2,7 +2,8 @@ import { types } from 'node:util';
 import type { BatchBuilder } from './batch-builder.ts';
 import { checkKey } from './key-rules.ts';
 import * as Shape from './key-shape.ts';
-import * as Tag from './key-tags.ts';
+import * as Tag from '../kernels/key-tags.ts';
+import type { Key } from './key.ts';
 
 /** Above this length a native call is faster than a loop. */
 const SHORT_TEXT = 48;
@@ -38,7 +39,7 @@ function writePlainString(out: BatchBuilder, text: string): boolean {
   return true;
 }
 
-function writeChecked(out: BatchBuilder, key: Tag.Key, shape: Shape.KeyShape): void {
+function writeChecked(out: BatchBuilder, key: Key, shape: Shape.KeyShape): void {
   if (typeof key === 'string') {
     Shape.noteTypes(shape, Shape.STRING);
     if (!writePlainString(out, key)) writeString(out, key);

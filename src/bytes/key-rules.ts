@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import { MrError } from '../base/errors.ts';
 import { describe } from '../base/describe.ts';
-import { type Key, MAX_KEY_DEPTH } from './key-tags.ts';
+import { type Key, MAX_KEY_DEPTH } from './key.ts';
 
 const BIGINT_LIMIT = 2n ** 1023n;
 

@@ -1,3 +1,4 @@
+import { ENDINGS_ANY, ENDINGS_CR, ENDINGS_LF } from '../kernels/constants.ts';
 import { BATCH_CAPACITY, Batch, REPEAT } from './batch.ts';
 import type { ByteWindow } from './byte-window.ts';
 import type { Heap, Region } from './heap.ts';
@@ -5,8 +6,7 @@ import type { Heap, Region } from './heap.ts';
 /** `lf`: LF or CRLF. `any`: a lone CR too. `cr`: only CR. */
 export type LineEndings = 'lf' | 'any' | 'cr';
 
-/** Mirrors src/kernels/lines.ts. */
-const ENDING_CODES: Record<LineEndings, number> = { lf: 0, any: 1, cr: 2 };
+const ENDING_CODES: Record<LineEndings, number> = { lf: ENDINGS_LF, any: ENDINGS_ANY, cr: ENDINGS_CR };
 export const LF = 0x0a;
 export const CR = 0x0d;
 export const TAB = 0x09;

@@ -1,6 +1,6 @@
 // A step's shuffle with its combiner used in each of the ways in which a cluster may use it.
 import { ValueInspector } from '../bytes/value-rules.ts';
-import type { Key } from '../bytes/key-tags.ts';
+import type { Key } from '../bytes/key.ts';
 import { type Combine, type Fold, addingFold, combiningFold } from '../combiner/aggregator.ts';
 import { type ByteOperation, isByteOperation } from '../operator/operators.ts';
 import type { Reducer, Shuffle } from '../map/shuffle-step.ts';

@@ -1,4 +1,4 @@
-import type { Key } from '../bytes/key-tags.ts';
+import type { Key } from '../bytes/key.ts';
 import { MrError } from '../base/errors.ts';
 
 /** A reducer that can work on parts of a key's values, and so brings its own combiner. */

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { describe } from '../base/describe.ts';
 import { checkKey, compareKeys } from '../bytes/key-rules.ts';
-import type { Key } from '../bytes/key-tags.ts';
+import type { Key } from '../bytes/key.ts';
 import { MrError, UsageError } from '../base/errors.ts';
 import type { Aggregator } from './aggregator.ts';
 import { type ExactSum, addSums, addTerm, meanOf, totalOf } from './exact-sum.ts';

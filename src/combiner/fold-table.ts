@@ -1,4 +1,5 @@
-import { Arena, STORED_HEADER_BYTES } from '../bytes/arena.ts';
+import { STORED_HEADER_BYTES, STORED_KEY_LENGTH, TALLY_BYTES } from '../kernels/constants.ts';
+import { Arena } from '../bytes/arena.ts';
 import { BatchBuilder } from '../bytes/batch-builder.ts';
 import { BATCH_CAPACITY, ENTRY_WORDS, KEY, KEY_LENGTH, REPEAT, SLOT, TAG } from '../bytes/batch.ts';
 import type { Heap } from '../bytes/heap.ts';
@@ -29,8 +30,6 @@ export interface FoldWatcher {
 const ARENA_SHARE = 2 / 3;
 const BUCKET_SHARE = 0.4;
 const NUMBER_BYTES = 8;
-/** Mirrors src/kernels/arena.ts. */
-const TALLY_BYTES = 4;
 const MAX_PENDING_BYTES = 2 ** 20;
 /** When this many keys have come with hardly a repeat, the table steps aside for some multiple of as many records. */
 const TRIAL_KEYS = 128 * 1024;
@@ -206,7 +205,7 @@ export class FoldTable<Result> implements PairSink<Result> {
     const numbers = new DataView(this.heap.bytes.buffer);
     for (let slot = 0, record = start; slot < records; slot++) {
       const key = record + STORED_HEADER_BYTES;
-      const keyLength = numbers.getUint32(record, true);
+      const keyLength = numbers.getUint32(record + 4 * STORED_KEY_LENGTH, true);
       const kept = slot < states.length ? states[slot] : 0;
       const state = tally ? tally.add(kept, numbers.getUint32(key + keyLength, true)) : kept;
       this.send(key, keyLength, state, partitions.length === 0 ? 0 : (partitions[slot] ?? 0));

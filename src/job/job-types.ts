@@ -1,5 +1,5 @@
 // The types of the builder. They let keys and values flow from source to map to reduce to the next map.
-import type { Key } from '../bytes/key-tags.ts';
+import type { Key } from '../bytes/key.ts';
 import type { Aggregator } from '../combiner/aggregator.ts';
 import type { Distinct, Extreme, Sum } from '../combiner/built-in.ts';
 import type { Direction } from '../map/shuffle-keys.ts';

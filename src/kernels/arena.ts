@@ -1,3 +1,4 @@
+import { BUCKET_BYTES, STORED_HEADER_BYTES, TALLY_BYTES } from './constants';
 import { copyBytes, hashBytes, sameBytes } from './bytes';
 import { Entry, entryAt, stopAt } from './entry';
 
@@ -11,15 +12,11 @@ export class Stored {
   count: u32;
 }
 
-export const STORED_BYTES: usize = 12;
-
-const TALLY_BYTES: u32 = 4;
-
 export function keyOf(record: Stored): usize {
-  return changetype<usize>(record) + STORED_BYTES;
+  return changetype<usize>(record) + STORED_HEADER_BYTES;
 }
 
-/** Records in [start, top), with an open-addressing table of each key's latest record. Mirrored by src/bytes/arena.ts. */
+/** Records in [start, top), with an open-addressing table of each key's latest record. */
 @unmanaged
 export class Arena {
   start: usize;
@@ -42,7 +39,7 @@ export function append(arena: Arena, entry: Entry, count: u32): Stored {
   record.count = count;
   copyBytes(keyOf(record), entry.key, entry.keyLength);
   copyBytes(keyOf(record) + entry.keyLength, entry.value, entry.valueLength);
-  arena.top += STORED_BYTES + entry.keyLength + entry.valueLength;
+  arena.top += STORED_HEADER_BYTES + entry.keyLength + entry.valueLength;
   arena.records++;
   return record;
 }
@@ -52,7 +49,7 @@ export function findBucket(arena: Arena, key: usize, length: u32, hash: u32): us
   const mask = arena.bucketCount - 1;
   let index = hash;
   while (true) {
-    const bucket = arena.buckets + ((<usize>(index++ & mask)) << 3);
+    const bucket = arena.buckets + (index++ & mask) * BUCKET_BYTES;
     const address = load<u32>(bucket, 4);
     if (address === 0) return bucket;
     if (load<u32>(bucket) !== hash) continue;
@@ -79,12 +76,12 @@ export function setBucket(arena: Arena, bucket: usize, hash: u32, record: Stored
 export function rebuildTable(arena: Arena, bucketCount: u32): void {
   arena.bucketCount = bucketCount;
   arena.keys = 0;
-  memory.fill(arena.buckets, 0, (<usize>bucketCount) << 3);
+  memory.fill(arena.buckets, 0, bucketCount * BUCKET_BYTES);
   for (let at = arena.start; at < arena.top;) {
     const record = changetype<Stored>(at);
     const hash = hashBytes(keyOf(record), record.keyLength);
     setBucket(arena, findBucket(arena, keyOf(record), record.keyLength, hash), hash, record);
-    at += STORED_BYTES + record.keyLength + record.valueLength;
+    at += STORED_HEADER_BYTES + record.keyLength + record.valueLength;
   }
 }
 
@@ -113,7 +110,7 @@ export function prepareLookups(arena: Arena, entries: usize, from: u32, count: u
   }
   let warmed: u32 = 0;
   for (let i = from; i < count; i++) {
-    warmed += load<u32>(load<u32>(buckets + ((<usize>(entryAt(entries, i).hash & mask)) << 3), 4), 8);
+    warmed += load<u32>(load<u32>(buckets + (entryAt(entries, i).hash & mask) * BUCKET_BYTES, 4), 8);
   }
   arena.warmed = warmed;
   return count;
@@ -126,8 +123,8 @@ function addKey(arena: Arena, entry: Entry, valueBytes: u32): Stored {
   record.count = arena.records++;
   copyBytes(keyOf(record), entry.key, entry.keyLength);
   store<u32>(keyOf(record) + entry.keyLength, 0);
-  if (valueBytes > TALLY_BYTES) store<u32>(keyOf(record) + entry.keyLength, 0, 4);
-  arena.top += STORED_BYTES + entry.keyLength + valueBytes;
+  if (valueBytes > <u32>TALLY_BYTES) store<u32>(keyOf(record) + entry.keyLength, 0, 4);
+  arena.top += STORED_HEADER_BYTES + entry.keyLength + valueBytes;
   return record;
 }
 
@@ -143,12 +140,13 @@ export function tallyKeys(arena: Arena, entries: usize, from: u32, count: u32, u
     const entry = entryAt(entries, index);
     const bucket = findBucket(arena, entry.key, entry.keyLength, entry.hash);
     if (isEmpty(bucket)) {
-      if (!hasRoomForKey(arena) || STORED_BYTES + entry.keyLength + valueBytes > arena.end - arena.top) break;
+      if (!hasRoomForKey(arena) || <u32>STORED_HEADER_BYTES + entry.keyLength + valueBytes > arena.end - arena.top)
+        break;
       setBucket(arena, bucket, entry.hash, addKey(arena, entry, valueBytes));
     }
     const record = recordIn(bucket);
     const tally = keyOf(record) + entry.keyLength;
-    if (valueBytes > TALLY_BYTES) store<u32>(tally, load<u32>(tally, 4) + 1, 4);
+    if (valueBytes > <u32>TALLY_BYTES) store<u32>(tally, load<u32>(tally, 4) + 1, 4);
     const total = load<u32>(tally) + entry.repeat;
     if (total > load<u32>(tally)) {
       store<u32>(tally, total);

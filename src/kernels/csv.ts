@@ -1,14 +1,10 @@
+import { INSIDE_QUOTES, OUTSIDE_QUOTES, QUOTE_JUST_CLOSED } from './constants';
 import { entryAt, stopAt } from './entry';
 
 const LF: u8 = 10;
 const CR: u8 = 13;
 const SPACE: u8 = 32;
 const QUOTE: u8 = 34;
-
-// Mirrored by src/formats/csv/csv-scanner.ts. A quote opens only at the start of a field, or straight after a closing one.
-const OUTSIDE: u32 = 0;
-const INSIDE: u32 = 1;
-const JUST_CLOSED: u32 = 2;
 
 function startsField(at: usize, recordStart: usize, delimiter: u8, isPadded: bool): bool {
   if (isPadded) while (at > recordStart && load<u8>(at - 1) === SPACE) at--;
@@ -32,8 +28,8 @@ export function scanCsvRecords(
 ): u32 {
   const quotes = i8x16.splat(QUOTE);
   const endings = i8x16.splat(ending);
-  let isInside = load<u32>(state) === INSIDE;
-  let afterClosing: usize = load<u32>(state) === JUST_CLOSED ? from : 0;
+  let isInside = load<u32>(state) === INSIDE_QUOTES;
+  let afterClosing: usize = load<u32>(state) === QUOTE_JUST_CLOSED ? from : 0;
   let count: u32 = 0;
   for (let at = from; at < end && count < capacity; at += 16) {
     const bytes = v128.load(at);
@@ -57,7 +53,10 @@ export function scanCsvRecords(
       }
     }
   }
-  store<u32>(state, count > 0 ? OUTSIDE : isInside ? INSIDE : afterClosing === end ? JUST_CLOSED : OUTSIDE);
+  store<u32>(
+    state,
+    count > 0 ? OUTSIDE_QUOTES : isInside ? INSIDE_QUOTES : afterClosing === end ? QUOTE_JUST_CLOSED : OUTSIDE_QUOTES,
+  );
   stopAt(start);
   return count;
 }

@@ -1,4 +1,6 @@
-/** One record of a batch: where its key and value lie. Mirrored by src/bytes/batch.ts. */
+import { ENTRY_WORDS } from './constants';
+
+/** One record of a batch: where its key and value lie. */
 @unmanaged
 export class Entry {
   key: usize;
@@ -15,7 +17,7 @@ export class Entry {
 }
 
 export function entryAt(entries: usize, index: u32): Entry {
-  return changetype<Entry>(entries + ((<usize>index) << 5));
+  return changetype<Entry>(entries + <usize>index * (4 * ENTRY_WORDS));
 }
 
 export function countRecords(entries: usize, count: u32): f64 {

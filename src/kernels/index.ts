@@ -1,5 +1,7 @@
 // The WebAssembly kernels, in AssemblyScript. They allocate nothing: src/bytes/heap.ts owns the memory, and
 // src/bytes/kernels.ts declares these exports to TypeScript.
+import './check-layouts';
+
 export { rebuildTable, tallyKeys } from './arena';
 export { moveBytes } from './bytes';
 export { scanCsvRecords } from './csv';

@@ -4,9 +4,8 @@ import { copyBytes } from './bytes';
 import { Entry, entryAt } from './entry';
 import { findByte, findSeparator } from './lines';
 
-/** Mirrored by src/shuffle/key-fields.ts, as is KeyFields. */
 @unmanaged
-class Spec {
+export class Spec {
   startField: u32;
   startChar: u32;
   endField: u32;
@@ -23,7 +22,6 @@ export class KeyFields {
   specCount: u32;
 }
 
-const SPEC_BYTES: usize = 24;
 /** The most that a segment takes beyond two bytes for each of the key's. */
 const SEGMENT_SLACK: u64 = 12;
 
@@ -34,7 +32,7 @@ const POSITIVE: u32 = 3;
 const LONG_NUMBER: u32 = 0xfe;
 
 function specAt(fields: KeyFields, index: u32): Spec {
-  return changetype<Spec>(fields.specs + index * SPEC_BYTES);
+  return changetype<Spec>(fields.specs + index * offsetof<Spec>());
 }
 
 function fieldEnd(fields: KeyFields, at: usize, end: usize): usize {

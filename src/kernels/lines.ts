@@ -1,13 +1,9 @@
+import { ENDINGS_ANY, ENDINGS_CR, ENDINGS_LF } from './constants';
 import { copyBytes, sameBytes } from './bytes';
 import { entryAt, stopAt } from './entry';
 
 const LF: u8 = 10;
 const CR: u8 = 13;
-
-// Mirrored by src/bytes/lines.ts.
-const ENDINGS_LF: u32 = 0;
-const ENDINGS_ANY: u32 = 1;
-const ENDINGS_CR: u32 = 2;
 
 /**
  * Lists the whole lines of [start, end) as keys, without their endings, and stops at the first line not listed.

@@ -1,3 +1,4 @@
+import { CURSOR_BYTES } from './constants';
 import { compareBytes, continues, prefixOf, sameBytes } from './bytes';
 import { Entry, entryAt } from './entry';
 import { groupLength } from './partition';
@@ -5,7 +6,7 @@ import { unpackRecord } from './run-format';
 
 /** A place in one run. Its current record is the Entry that follows it. */
 @unmanaged
-class Cursor {
+export class Cursor {
   prefix: u64;
   at: usize;
   end: usize;
@@ -14,7 +15,7 @@ class Cursor {
 /** Above every real prefix. */
 const EXHAUSTED: u64 = u64.MAX_VALUE;
 
-/** A tournament tree: node 0 holds the winning cursor, and each other the loser of its match. Mirrored by src/shuffle/merger.ts. */
+/** A tournament tree: node 0 holds the winning cursor, and each other the loser of its match. */
 @unmanaged
 export class Tournament {
   cursors: usize;
@@ -25,11 +26,11 @@ export class Tournament {
 }
 
 function cursorAt(cursors: usize, index: u32): Cursor {
-  return changetype<Cursor>(cursors + ((<usize>index) << 6));
+  return changetype<Cursor>(cursors + index * CURSOR_BYTES);
 }
 
 function currentOf(cursor: Cursor): Entry {
-  return changetype<Entry>(changetype<usize>(cursor) + 16);
+  return changetype<Entry>(changetype<usize>(cursor) + offsetof<Cursor>());
 }
 
 function advance(cursor: Cursor): void {

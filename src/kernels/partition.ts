@@ -1,12 +1,6 @@
+import { KEYS_SUFFIXED, KEYS_TYPED } from './constants';
+import { TAG_STRING } from './key-tags';
 import { hashBytes } from './bytes';
-
-// How keys are laid out. Mirrored by src/shuffle/layout.ts and src/bytes/key-tags.ts.
-export const KEYS_TYPED: u32 = 1;
-/** The key goes on after its group's part, whose length is in its last four bytes. */
-export const KEYS_SUFFIXED: u32 = 2;
-/** The entries come with their partitions. */
-export const KEYS_PLACED: u32 = 4;
-const TAG_STRING: u8 = 6;
 
 export function groupLength(key: usize, length: u32, layout: u32): u32 {
   return layout & KEYS_SUFFIXED ? load<u32>(key + length - 4) : length;
@@ -32,7 +26,7 @@ function hashEncodedText(at: usize, flip: u8): u32 {
 
 function hashTyped(key: usize, length: u32): u32 {
   const tag = load<u8>(key);
-  if (tag === TAG_STRING || tag === (TAG_STRING ^ 0xff)) return hashEncodedText(key + 1, tag ^ TAG_STRING);
+  if (tag === TAG_STRING || tag === (TAG_STRING ^ 0xff)) return hashEncodedText(key + 1, tag ^ <u8>TAG_STRING);
   return hashBytes(key, length);
 }
 

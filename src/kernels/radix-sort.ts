@@ -1,3 +1,4 @@
+import { ITEM_BYTES, MAX_DIGIT_BITS } from './constants';
 import { Stored, keyOf } from './arena';
 import { PREFIX_BYTES, commonPrefix, compareBytes, continues, prefixOf } from './bytes';
 
@@ -8,8 +9,6 @@ export class Item {
   record: Stored;
   partition: u32;
 }
-
-export const ITEM_BYTES: usize = 16;
 
 export function moveItem(to: usize, from: usize): void {
   v128.store(to, v128.load(from));
@@ -26,7 +25,6 @@ class Span {
 const SPAN_BYTES: usize = 12;
 /** Only longer spans are put on the stack, so it needs under a byte for each item. */
 const INSERTION_BYTES: usize = 20 * ITEM_BYTES;
-const MAX_DIGIT_BITS: u32 = 12;
 
 function compareFrom(a: Stored, b: Stored, depth: u32): i32 {
   return compareBytes(keyOf(a) + depth, a.keyLength - depth, keyOf(b) + depth, b.keyLength - depth);
@@ -95,7 +93,7 @@ function distribute(start: usize, end: usize, shift: u64, mask: u32, spare: usiz
 /** Sorts a short span now, or leaves it on the stack. Returns the stack's new top. */
 function schedule(top: usize, start: usize, end: usize, depth: u32): usize {
   if (end - start <= INSERTION_BYTES) {
-    if (end - start > ITEM_BYTES) insertionSort(start, end, depth);
+    if (end - start > <usize>ITEM_BYTES) insertionSort(start, end, depth);
     return top;
   }
   const span = changetype<Span>(top);
@@ -117,7 +115,7 @@ function refine(top: usize, spare: usize, counters: usize): usize {
   }
   // The digit starts at the first bit that differs, and has about as many values as there are items.
   const significant = 64 - <u32>clz(differing);
-  const bits = min(min(MAX_DIGIT_BITS, significant), 32 - clz(<u32>((end - start) / ITEM_BYTES)));
+  const bits = min(min(<u32>MAX_DIGIT_BITS, significant), 32 - clz(<u32>((end - start) / <usize>ITEM_BYTES)));
   const mask = ((<u32>1) << bits) - 1;
   distribute(start, end, significant - bits, mask, spare, counters);
   for (let digit: u32 = 0, from = start; digit <= mask; digit++) {

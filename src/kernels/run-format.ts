@@ -1,9 +1,7 @@
 // A record in a block: varint key length, varint (value length * 2 + has repeat), varint repeat if any, key, value.
+import { MAX_RECORD_HEADER_BYTES } from './constants';
 import { compareBytes, copyBytes } from './bytes';
 import { Entry, entryAt, stopAt } from './entry';
-
-/** Mirrored by src/shuffle/run-writer.ts. */
-const MAX_HEADER_BYTES: u32 = 15;
 
 function writeVarint(at: usize, value: u32): usize {
   for (; value >= 0x80; value >>= 7) store<u8>(at++, value | 0x80);
@@ -29,7 +27,7 @@ export function packRecords(entries: usize, from: u32, count: u32, partition: u3
   let index = from;
   for (; index < count; index++) {
     const entry = entryAt(entries, index);
-    if (entry.tag !== partition || MAX_HEADER_BYTES + entry.keyLength + entry.valueLength > end - at) break;
+    if (entry.tag !== partition || <u32>MAX_RECORD_HEADER_BYTES + entry.keyLength + entry.valueLength > end - at) break;
     at = writeVarint(at, entry.keyLength);
     at = writeVarint(at, (entry.valueLength << 1) | <u32>(entry.repeat > 1));
     if (entry.repeat > 1) at = writeVarint(at, entry.repeat);

@@ -1,28 +1,17 @@
 // An arena whose records grow up from its start while their items grow down from its end. The gap between them is
 // kept large enough for the sort's spare items and stack.
-import {
-  Arena,
-  STORED_BYTES,
-  append,
-  findBucket,
-  hasRoomForKey,
-  isEmpty,
-  keyOf,
-  prepareLookups,
-  recordIn,
-  setBucket,
-} from './arena';
+import { ITEM_BYTES, KEYS_PLACED, SORT_BYTES_PER_RECORD, STORED_HEADER_BYTES } from './constants';
+import { Arena, append, findBucket, hasRoomForKey, isEmpty, keyOf, prepareLookups, recordIn, setBucket } from './arena';
 import { prefixOf, sameBytes } from './bytes';
 import { Entry, entryAt } from './entry';
-import { KEYS_PLACED, partitionOf } from './partition';
-import { ITEM_BYTES, Item, moveItem, radixSort } from './radix-sort';
+import { partitionOf } from './partition';
+import { Item, moveItem, radixSort } from './radix-sort';
 
-const SORT_BYTES_PER_RECORD: usize = 2 * ITEM_BYTES + 1;
 const SLACK_BYTES: usize = 64;
 const MAX_REPEAT: u32 = 1 << 30;
 
 function fits(arena: Arena, entry: Entry): bool {
-  const reserved = (arena.records + 1) * SORT_BYTES_PER_RECORD + SLACK_BYTES + STORED_BYTES;
+  const reserved = (arena.records + 1) * SORT_BYTES_PER_RECORD + SLACK_BYTES + STORED_HEADER_BYTES;
   return <u64>entry.keyLength + entry.valueLength + reserved <= <u64>(arena.end - arena.top);
 }
 

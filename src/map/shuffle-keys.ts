@@ -1,9 +1,10 @@
+import { KEYS_PLACED, KEYS_SUFFIXED, KEYS_TYPED } from '../kernels/constants.ts';
 import type { BatchBuilder } from '../bytes/batch-builder.ts';
 import { describe } from '../base/describe.ts';
 import { invertFrom, writeKey } from '../bytes/key-encoder.ts';
 import { type KeyShape, emptyShape } from '../bytes/key-shape.ts';
 import { MrError } from '../base/errors.ts';
-import { KEYS_PLACED, KEYS_SUFFIXED, KEYS_TYPED, type ShuffleLayout } from '../shuffle/layout.ts';
+import type { ShuffleLayout } from '../shuffle/layout.ts';
 
 export type Direction = 'asc' | 'desc';
 

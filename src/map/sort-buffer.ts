@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { ITEM_BYTES, MAX_DIGIT_BITS, SORT_BYTES_PER_RECORD } from '../kernels/constants.ts';
 import { Arena } from '../bytes/arena.ts';
 import { BATCH_CAPACITY, Batch, TAG } from '../bytes/batch.ts';
 import type { Address } from '../bytes/kernels.ts';
@@ -7,11 +8,6 @@ import type { RunFile } from '../shuffle/run-file.ts';
 import { RunWriter } from '../shuffle/run-writer.ts';
 import type { TaskScope } from '../operator/scope.ts';
 import type { ByteSink } from '../operator/streams.ts';
-
-// Mirror src/kernels/radix-sort.ts.
-const ITEM_BYTES = 16;
-const SORT_BYTES_PER_RECORD = 2 * ITEM_BYTES + 1;
-const DIGIT_COUNTERS = 1 << 12;
 
 const TABLE_SHARE = 1 / 8;
 /** The search for repeats stops for this fill of the buffer when a window of records has hardly any. */
@@ -43,7 +39,7 @@ export class SortBuffer implements ByteSink<RunFile[]> {
     this.findsRepeats = this.expectsRepeats = expectsRepeats;
     this.sorted = new Batch(heap);
     this.partitionEnds = heap.allocateWords(layout.partitions).address;
-    this.digitCounters = heap.allocateWords(DIGIT_COUNTERS).address;
+    this.digitCounters = heap.allocateWords(1 << MAX_DIGIT_BITS).address;
   }
 
   write(batch: Batch): void {

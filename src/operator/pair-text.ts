@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import { classOf, describe } from '../base/describe.ts';
 import { checkKey } from '../bytes/key-rules.ts';
-import type { Key } from '../bytes/key-tags.ts';
+import type { Key } from '../bytes/key.ts';
 import { MrError } from '../base/errors.ts';
 
 const MAX_DEPTH = 256;

@@ -1,7 +1,7 @@
 import { Batch, KEY, KEY_LENGTH, REPEAT, TAG, VALUE, VALUE_LENGTH } from '../bytes/batch.ts';
 import type { Heap } from '../bytes/heap.ts';
 import type { KeyDecoder } from '../bytes/key-decoder.ts';
-import type { Key } from '../bytes/key-tags.ts';
+import type { Key } from '../bytes/key.ts';
 import { readValue } from '../bytes/values.ts';
 import { MrError } from '../base/errors.ts';
 import type { BatchCursor } from '../shuffle/merger.ts';

@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { crc32 } from 'node:zlib';
 import { type Batch, ENTRY_WORDS, REPEAT, TAG } from '../bytes/batch.ts';
 import type { KeyDecoder } from '../bytes/key-decoder.ts';
-import type { Key } from '../bytes/key-tags.ts';
+import type { Key } from '../bytes/key.ts';
 import type { FoldWatcher } from '../combiner/fold-table.ts';
 import type { KeyWatcher } from '../map/task-parts.ts';
 import type { BatchCursor } from '../shuffle/merger.ts';

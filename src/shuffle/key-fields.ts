@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { type Batch, KEY, KEY_LENGTH, TAG } from '../bytes/batch.ts';
 import type { Heap } from '../bytes/heap.ts';
 import type { Address } from '../bytes/kernels.ts';
+import * as at from '../kernels/constants.ts';
 
 /** One `-kF.C,F.C`. Fields and characters count from 1. An end of 0 is the end of the key, or of the field. */
 export interface KeySpec {
@@ -30,12 +31,22 @@ export interface KeySpecs {
 }
 
 function describeToKernels(heap: Heap, { separator, specs }: KeySpecs): Address {
-  const words = specs.flatMap((s) => [s.startField, s.startChar, s.endField, s.endChar, +s.numeric, +s.reverse]);
-  const table = heap.allocateWords(words.length);
-  table.words.set(words);
+  const table = heap.allocateWords(specs.length * at.SPEC_WORDS);
+  for (const [index, spec] of specs.entries()) {
+    const words = table.words.subarray(index * at.SPEC_WORDS);
+    words[at.SPEC_START_FIELD] = spec.startField;
+    words[at.SPEC_START_CHAR] = spec.startChar;
+    words[at.SPEC_END_FIELD] = spec.endField;
+    words[at.SPEC_END_CHAR] = spec.endChar;
+    words[at.SPEC_NUMERIC] = +spec.numeric;
+    words[at.SPEC_REVERSE] = +spec.reverse;
+  }
   const { address, bytes } = heap.copyOf(Buffer.from(separator));
-  const fields = heap.allocateWords(4);
-  fields.words.set([address, bytes.length, table.address, specs.length]);
+  const fields = heap.allocateWords(at.FIELDS_WORDS);
+  fields.words[at.FIELDS_SEPARATOR] = address;
+  fields.words[at.FIELDS_SEPARATOR_LENGTH] = bytes.length;
+  fields.words[at.FIELDS_SPECS] = table.address;
+  fields.words[at.FIELDS_SPEC_COUNT] = specs.length;
   return fields.address;
 }
 

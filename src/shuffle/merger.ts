@@ -1,15 +1,16 @@
+import {
+  CURSOR_BYTES,
+  TOURNAMENT_CURSORS,
+  TOURNAMENT_SIZE,
+  TOURNAMENT_STARVED,
+  TOURNAMENT_TREE,
+  TOURNAMENT_WORDS,
+} from '../kernels/constants.ts';
 import { BATCH_CAPACITY, Batch, ENTRY_WORDS } from '../bytes/batch.ts';
 import type { Heap, Region } from '../bytes/heap.ts';
 import type { Address } from '../bytes/kernels.ts';
 import type { KeyRange, RunSlice } from './run-file.ts';
 import { BlockReader } from './run-reader.ts';
-
-// Mirrors src/kernels/merge.ts.
-const CURSORS = 0;
-const TREE = 1;
-const SIZE = 2;
-const STARVED = 3;
-const CURSOR_BYTES = 64;
 
 /** A source of batches. Undefined is the end. */
 export interface BatchCursor {
@@ -36,10 +37,10 @@ export class Merger implements BatchCursor {
     this.batch = new Batch(heap);
     this.probe = heap.allocateWords(ENTRY_WORDS).address;
     this.upperBound = bound(range.to);
-    this.tournament = heap.allocateWords(4);
-    this.tournament.words[SIZE] = slices.length;
-    this.tournament.words[CURSORS] = heap.allocate(slices.length * CURSOR_BYTES).address;
-    this.tournament.words[TREE] = heap.allocateWords(slices.length).address;
+    this.tournament = heap.allocateWords(TOURNAMENT_WORDS);
+    this.tournament.words[TOURNAMENT_SIZE] = slices.length;
+    this.tournament.words[TOURNAMENT_CURSORS] = heap.allocate(slices.length * CURSOR_BYTES).address;
+    this.tournament.words[TOURNAMENT_TREE] = heap.allocateWords(slices.length).address;
     const lowerBound = bound(range.from);
     for (const index of slices.keys()) this.feed(index, lowerBound);
     if (slices.length > 0) heap.kernels.startTournament(this.tournament.address);
@@ -48,7 +49,7 @@ export class Merger implements BatchCursor {
   next(): Batch | undefined {
     const { batch, tournament } = this;
     if (this.readers.length === 0) return undefined;
-    if (tournament.words[STARVED] !== 0) this.feed(tournament.words[STARVED]! - 1, undefined);
+    if (tournament.words[TOURNAMENT_STARVED] !== 0) this.feed(tournament.words[TOURNAMENT_STARVED]! - 1, undefined);
     batch.count = this.heap.kernels.mergeRecords(tournament.address, batch.address, BATCH_CAPACITY);
     if (batch.count > 0) return batch;
     for (const { region } of this.readers.splice(0)) this.heap.free(region);

@@ -1,3 +1,4 @@
+import { MAX_RECORD_HEADER_BYTES } from '../kernels/constants.ts';
 import { type Batch, KEY, KEY_LENGTH, TAG, VALUE_LENGTH } from '../bytes/batch.ts';
 import type { Heap, Region } from '../bytes/heap.ts';
 import type { TaskScope } from '../operator/scope.ts';
@@ -7,8 +8,6 @@ import type { ShuffleLayout } from './layout.ts';
 import { type IndexEntry, MAX_INDEX_KEY_BYTES, type RunFile, type RunSample } from './run-file.ts';
 
 const MAX_BLOCK_BYTES = 128 * 1024;
-/** Mirrors src/kernels/run-format.ts. */
-const MAX_RECORD_HEADER_BYTES = 15;
 const MAX_SAMPLES = 64;
 
 export type WriterScope = Pick<TaskScope, 'heap' | 'memoryBytes' | 'compressRuns'>;

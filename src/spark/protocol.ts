@@ -1,4 +1,4 @@
-// What mr, the Python driver and the Node process of an attempt say to each other. Mirrored in driver.py.
+// What mr, the Python driver and the Node process of an attempt say to each other.
 import type { JobSetup, Task, TaskFailure, TaskResult } from '../runtime/tasks/protocol.ts';
 import type { IndexEntry } from '../shuffle/run-file.ts';
 import type { TaskNote } from '../operator/scope.ts';

@@ -1,4 +1,5 @@
 // Where CSV records end, which depends on whether a line ending stands between quotes.
+import { INSIDE_QUOTES, OUTSIDE_QUOTES } from '../../kernels/constants.ts';
 import { BATCH_CAPACITY, Batch } from '../../bytes/batch.ts';
 import type { ByteWindow } from '../../bytes/byte-window.ts';
 import { readAt } from '../../fs/files.ts';
@@ -8,9 +9,6 @@ import { CR, LF } from '../../bytes/lines.ts';
 
 export const SPACE = 0x20;
 export const QUOTE = 0x22;
-// Mirrors src/kernels/csv.ts.
-const OUTSIDE = 0;
-const INSIDE = 1;
 const FIRST_LOOK_BYTES = 4096;
 const MAX_LOOK_BYTES = 256 * 1024;
 
@@ -38,13 +36,13 @@ export class CsvScanner {
   }
 
   get isInsideQuotes(): boolean {
-    return this.state.words[0] === INSIDE;
+    return this.state.words[0] === INSIDE_QUOTES;
   }
 
   /** The window must be at the start of a line. */
   restart(framing: Framing, isInsideQuotes: boolean): void {
     this.framing = framing;
-    this.state.words[0] = isInsideQuotes ? INSIDE : OUTSIDE;
+    this.state.words[0] = isInsideQuotes ? INSIDE_QUOTES : OUTSIDE_QUOTES;
     this.searched = 0;
   }
 

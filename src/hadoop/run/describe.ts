@@ -5,7 +5,7 @@ import type { FileSplit } from '../../formats/input-file.ts';
 import type { ByteOperation } from '../../operator/operators.ts';
 import type { ByteKeyOrder } from '../../map/shuffle-step.ts';
 import type { CustomSource, JobDescription } from '../../plan/description.ts';
-import { KEYS_PLACED } from '../../shuffle/layout.ts';
+import { KEYS_PLACED } from '../../kernels/constants.ts';
 import type { Role } from '../../streaming/rerun.ts';
 import type { ByteOperator } from '../../operator/operators.ts';
 import { type Types, typesNamed, writableNamed } from '../../formats/writables/writables.ts';

@@ -13,7 +13,7 @@ import { NodeList } from './node-list.tsx';
 /** Below this, names cannot be read, and scrolling is better. */
 const MIN_FIT = 0.8;
 const [MIN_ZOOM, MAX_ZOOM, ZOOM_STEP] = [0.15, 2, 1.25];
-/** The canvas takes the rest of the window. Mirrors graph.css. */
+/** The canvas takes the rest of the window. */
 const [MIN_HEIGHT, HEIGHT_ABOVE] = [380, 280];
 const SCROLLBAR = 20;
 
@@ -119,7 +119,12 @@ function Canvas({ graph, query }: { graph: Graph; query: Query }): VNode {
 
   return (
     <div class="card graph">
-      <div class="canvas" ref={frame} onPointerMove={dragToScroll}>
+      <div
+        class="canvas"
+        style={{ height: `max(${MIN_HEIGHT}px, 100vh - ${HEIGHT_ABOVE}px)` }}
+        ref={frame}
+        onPointerMove={dragToScroll}
+      >
         <div class="extent" style={{ width: `${layout.width * scale}px`, height: `${layout.height * scale}px` }}>
           <div style={{ width: `${layout.width}px`, height: `${layout.height}px`, transform: `scale(${scale})` }}>
             <Arrows arrows={layout.arrows} chosen={chosen?.id} />

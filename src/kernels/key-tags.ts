@@ -8,8 +8,6 @@
 //
 // Doubles are big-endian with the sign bit flipped, or all bits if negative. Descending order inverts every byte.
 
-export type Key = string | number | bigint | boolean | null | Date | Uint8Array | readonly Key[];
-
 export const END = 0;
 export const ESCAPE = 1;
 export const TAG_NULL = 1;
@@ -17,9 +15,6 @@ export const TAG_FALSE = 2;
 export const TAG_TRUE = 3;
 export const TAG_NUMBER = 4;
 export const TAG_DATE = 5;
-/** Mirrored by src/kernels/partition.ts. */
 export const TAG_STRING = 6;
 export const TAG_BYTES = 7;
 export const TAG_TUPLE = 8;
-
-export const MAX_KEY_DEPTH = 32;
