@@ -3,7 +3,7 @@ import { type Batch, ENTRY_WORDS } from '../bytes/batch.ts';
 import { Heap } from '../bytes/heap.ts';
 import { type FileFormat, openFiles } from '../formats/formats.ts';
 import type { FileSplit, InputFile } from '../formats/input-file.ts';
-import type { ReaderScope } from '../formats/line-reader.ts';
+import type { ReaderScope } from '../formats/format.ts';
 import { weightOf } from '../input-split/plan-splits.ts';
 import { Rejects } from '../formats/rejects.ts';
 import { Pulse } from '../operator/pulse.ts';

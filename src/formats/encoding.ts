@@ -10,6 +10,11 @@ const LONE_SURROGATE = /\p{Surrogate}/u;
 const UNMARKED_LITTLE = /^(?:(?:(?!00)..00){2,}0[ad]00|(?:(?!00)..00){16})/;
 const UNMARKED_BIG = /^(?:(?:00(?!00)..){2,}000[ad]|(?:00(?!00)..){16})/;
 
+export interface TextOptions {
+  /** Such as `latin1`, `gbk` or `utf-16`. By default UTF-8. */
+  readonly encoding?: string;
+}
+
 /** The standard name of an encoding. `utf-16` stays, and leaves the byte order to each file's mark. */
 export function encodingName(label: string): string {
   const spelled = String(label).trim().toLowerCase().replaceAll('_', '-');

@@ -1,43 +1,33 @@
 import { describe } from '../base/describe.ts';
 import { UsageError } from '../base/errors.ts';
 import type { TaskInput } from '../operator/streams.ts';
+import { type CsvOptions, type CsvSettings, csv } from './csv/csv.ts';
 import { encodingName } from './encoding.ts';
-import { FileInput, type FormatReader } from './file-input.ts';
-import type { FileSplit, InputFile } from './input-file.ts';
-import { LineReader, type ReaderScope } from './line-reader.ts';
-import { type RecordOptions, isHadoopFormat } from './record-options.ts';
-import type { RecordParser } from './record-parser.ts';
+import type { Format, ReaderScope } from './format.ts';
+import type { FileSplit } from './input-file.ts';
+import { jsonl } from './jsonl/jsonl.ts';
+import type { RecordOptions } from './record-options.ts';
 import type { Rejects } from './rejects.ts';
+import { sequence } from './sequence-file/sequence-file.ts';
+import { text } from './text/text.ts';
 
-export const FORMAT_NAMES = ['text', 'csv', 'jsonl'] as const;
-export type FormatName = (typeof FORMAT_NAMES)[number];
+const TABLE = { text, csv, jsonl, sequence };
 
-export type InputFormatName = FormatName | 'sequence';
-
-export interface TextOptions {
-  /** Such as `latin1`, `gbk` or `utf-16`. By default UTF-8. */
-  readonly encoding?: string;
-}
-
-export interface CsvOptions extends TextOptions {
-  /** One character. By default whichever of `,`, tab, `;` and `|` the file's first lines show. */
-  readonly delimiter?: string;
-  /** How many lines to pass over at the top of each file, such as a title. */
-  readonly skipLines?: number;
-  /** The names of the columns, for files that have no header. */
-  readonly columns?: readonly string[];
-  /** `false` if `"` is a character like any other. */
-  readonly quotes?: boolean;
-  /** Whether spaces around fields are dropped. By default they are if one follows each delimiter. */
-  readonly trim?: boolean;
-}
+export type InputFormatName = keyof typeof TABLE;
+/** Of a format that can be written too. */
+export type FormatName = {
+  [Name in InputFormatName]: 'writer' extends keyof (typeof TABLE)[Name] ? Name : never;
+}[InputFormatName];
 
 /** How files become records. Plain data. */
-export interface FileFormat extends CsvOptions, RecordOptions {
+export interface FileFormat extends CsvSettings, RecordOptions {
   readonly name: InputFormatName;
-  /** Of several CSV files, the one whose header the others' are compared with. */
-  readonly firstFile?: InputFile;
 }
+
+export const FORMATS: Readonly<Record<InputFormatName, Format<FileFormat>>> = TABLE;
+export const FORMAT_NAMES = Object.keys(TABLE).filter(
+  (name) => FORMATS[name as InputFormatName].writer,
+) as readonly FormatName[];
 
 /** As the API and the command line spell it. */
 export function optionName(name: string): string {
@@ -73,33 +63,26 @@ export function checkFormatOptions(options: CsvOptions): CsvOptions {
   return Object.fromEntries(given.map((name) => [name, OPTION_CHECKS[name](options[name] as never)]));
 }
 
-/** For a job that reads no CSV, in which they would quietly do nothing. */
-export function refuseCsvOptions(format: FileFormat): void {
-  const name = CSV_OPTION_NAMES.find((name) => name !== 'encoding' && format[name] !== undefined);
-  if (name) throw new UsageError(`${optionName(name)} is for CSV, and the job reads none. Add --format csv.`);
+/** Refuses an option of the run that none of the formats in use takes, since it would quietly do nothing. */
+export function refuseUnusedOptions(options: FileFormat, used: readonly InputFormatName[]): void {
+  const unused = CSV_OPTION_NAMES.find(
+    (name) =>
+      name !== 'encoding' &&
+      options[name] !== undefined &&
+      !used.some((format) => FORMATS[format].optionNames.includes(name)),
+  );
+  if (!unused) return;
+  const [owner] = Object.entries(FORMATS).find(([, { optionNames }]) => optionNames.includes(unused))!;
+  throw new UsageError(
+    `${optionName(unused)} is for ${owner.toUpperCase()}, and the job reads none. Add --format ${owner}.`,
+  );
 }
 
-class TextLines implements RecordParser {
-  fault = undefined;
-
-  parse(text: string, start: number, end: number): string {
-    return text.slice(start, end);
-  }
-}
-
-async function formatReader(format: FileFormat, scope: ReaderScope): Promise<FormatReader> {
-  if (format.name === 'csv') return (await import('./csv/csv-format.ts')).csvFormat(format, scope);
-  const reader = new LineReader(scope, 'auto', format.encoding);
-  const parser = format.name === 'text' ? new TextLines() : new (await import('./jsonl/json-lines.ts')).JsonLines();
-  return { reader, parserFor: () => parser, takesAnyLine: format.name === 'text' };
-}
-
-export async function openFiles(
+export function openFiles(
   splits: readonly FileSplit[],
   format: FileFormat,
   scope: ReaderScope,
   rejects?: Rejects,
 ): Promise<TaskInput> {
-  if (isHadoopFormat(format)) return (await import('./hadoop-formats.ts')).openHadoopFormat(splits, format, scope);
-  return new FileInput(splits, await formatReader(format, scope), format.encoding, rejects);
+  return FORMATS[format.name].read(splits, format, scope, rejects);
 }

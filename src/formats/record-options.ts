@@ -2,7 +2,7 @@
 import { describe } from '../base/describe.ts';
 import { MrError, UsageError } from '../base/errors.ts';
 import type { FileSplit, InputFile } from './input-file.ts';
-import { rangesOfLines } from './line-ranges.ts';
+import { rangesOfLines } from './lines/line-ranges.ts';
 
 export interface RecordOptions {
   /** What ends a record of text, in place of a line ending. */
@@ -43,12 +43,6 @@ export function checkRecordOptions(
   if (given.length > Math.max(1, marks))
     throw new UsageError(`${given.map(spelled).join(' and ')} cannot all be used.`);
   return Object.fromEntries(given.map((name) => [name, options[name]]));
-}
-
-export function isHadoopFormat(format: RecordOptions & { readonly name: string }): boolean {
-  return (
-    format.name === 'sequence' || (format.name === 'text' && Boolean(format.recordDelimiter ?? format.recordBegin))
-  );
 }
 
 /** The splits of each task, for `linesPerTask`. */

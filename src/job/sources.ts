@@ -2,14 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { describe } from '../base/describe.ts';
 import { UsageError } from '../base/errors.ts';
 import { type Paths, pathList } from '../base/paths.ts';
-import {
-  CSV_OPTION_NAMES,
-  type CsvOptions,
-  type InputFormatName,
-  type TextOptions,
-  checkFormatOptions,
-} from '../formats/formats.ts';
-import { RECORD_OPTION_NAMES, type RecordOptions, checkRecordOptions } from '../formats/record-options.ts';
+import type { CsvOptions } from '../formats/csv/csv.ts';
+import type { TextOptions } from '../formats/encoding.ts';
+import { FORMATS, type InputFormatName, checkFormatOptions } from '../formats/formats.ts';
+import { type RecordOptions, checkRecordOptions } from '../formats/record-options.ts';
 import { isPlainObject } from '../runtime/code/revive.ts';
 import type { Command } from '../operator/operators.ts';
 import type { FilesSource, IterableSource } from '../plan/description.ts';
@@ -33,8 +29,7 @@ function files<T>(name: InputFormatName, args: SourceArguments<CsvOptions & Reco
     (CsvOptions & RecordOptions)?,
   ];
   const list = paths === undefined ? undefined : pathList(paths, `the first argument of ${name}()`);
-  const known: readonly string[] =
-    name === 'csv' ? CSV_OPTION_NAMES : ['encoding', ...(name === 'text' ? RECORD_OPTION_NAMES : [])];
+  const known = FORMATS[name].optionNames;
   const unknown = Object.keys(options).find((option) => !known.includes(option));
   if (unknown) throw new UsageError(`${name}() has no option "${unknown}". It has ${known.join(', ')}.`);
   return Object.freeze({

@@ -1,6 +1,6 @@
 // The steps that a description comes to under a run's settings. The calling thread and each worker derive the same.
 import { UsageError } from '../base/errors.ts';
-import type { FileFormat } from '../formats/formats.ts';
+import { FORMATS, type FileFormat } from '../formats/formats.ts';
 import { passThrough } from '../map/function-mapper.ts';
 import type { RecordEncoding } from '../shuffle/record-file.ts';
 import { bareValueOf } from '../map/shuffle-step.ts';
@@ -27,8 +27,8 @@ export interface PlannedStep {
   readonly limit: number | undefined;
   /** It only copies the step before it to the output, and has no counters. */
   readonly isFinishing: boolean;
-  /** The next step writes its records as CSV, and must know their columns. */
-  readonly learnsColumns?: boolean;
+  /** The output format surveys its records, which the next step then writes. */
+  readonly isSurveyed?: boolean;
 }
 
 export type PlanSettings = Pick<Settings, 'reducers' | 'format' | 'outputFormat'>;
@@ -95,20 +95,21 @@ class Planner {
     if (source.kind === 'step') return this.steps[source.index]!.yields === 'bytes';
     if (source.kind !== 'files') return source.kind === 'custom';
     const { name, encoding = 'utf-8' } = formatOf(source, this.settings.format);
-    return hasCommand || (name === 'text' && encoding === 'utf-8' && this.settings.outputFormat === 'text');
+    const isPlain = [name, this.settings.outputFormat].every((format) => FORMATS[format].isPlainLines);
+    return hasCommand || (isPlain && encoding === 'utf-8');
   }
 }
 
 export function planSteps({ step }: JobDescription, settings: PlanSettings): PlannedStep[] {
   const planner = new Planner(step, settings);
-  // Which records are within a limit, and then which columns those need, is known only when all tasks have ended.
-  const isCsv = settings.outputFormat === 'csv';
-  const finishing = Number(step.limit !== undefined) + Number(isCsv);
+  // Which records are within a limit, and then what shape those have, is known only when all tasks have ended.
+  const { surveysFirst = false } = FORMATS[settings.outputFormat];
+  const finishing = Number(step.limit !== undefined) + Number(surveysFirst);
   let last = step;
   for (let left = finishing; left > 0; left--) last = { inputs: [{ source: { kind: 'step', step: last } }] };
   planner.add(last, finishing);
   const { steps } = planner;
-  return isCsv ? steps.with(-2, { ...steps.at(-2)!, learnsColumns: true }) : steps;
+  return surveysFirst ? steps.with(-2, { ...steps.at(-2)!, isSurveyed: true }) : steps;
 }
 
 /** Whether any of the user's JavaScript runs in the step. */

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { Heap } from '../bytes/heap.ts';
 import { UsageError } from '../base/errors.ts';
-import { type FileFormat, refuseCsvOptions } from '../formats/formats.ts';
+import { FORMATS, type FileFormat, refuseUnusedOptions } from '../formats/formats.ts';
 import { type FileSplit, type InputFile, probeFile } from '../formats/input-file.ts';
 import { type ListedInput, STDIN, listInputs } from '../input-split/list-inputs.ts';
 import { RecordFileWriter } from '../shuffle/record-file.ts';
@@ -68,9 +68,8 @@ export class Inputs {
         throw new UsageError('the job has no input. Give the run an `input`, or the job a source with .from().');
       this.listed.set(source, await listInputs(paths, cwd));
     }
-    const mayBeCsv = (source: LeafSource): boolean =>
-      source.kind === 'custom' || (source.kind === 'files' && formatOf(source, format).name === 'csv');
-    if (!sources.some(mayBeCsv)) refuseCsvOptions(format);
+    const used = sources.flatMap((source) => (source.kind === 'files' ? formatOf(source, format).name : []));
+    if (!sources.some(({ kind }) => kind === 'custom')) refuseUnusedOptions(format, used);
     const all = [...this.listed.values()].flat();
     if (resume && (all.some(({ isStream }) => isStream) || sources.some(({ kind }) => kind === 'iterable'))) {
       throw new UsageError('--resume needs input files: a pipe or an iterable cannot be compared with an earlier run.');
@@ -103,8 +102,7 @@ export class Inputs {
       files.push(file);
     }
     const format = formatOf(source, this.settings.format);
-    const firstFile = format.name === 'csv' ? files.find(({ size }) => size > 0) : undefined;
-    return { kind: 'files', files, format: { ...format, firstFile } };
+    return { kind: 'files', files, format: { ...format, ...(await FORMATS[format.name].prepare?.(files, format)) } };
   }
 
   private async spool(input: ListedInput): Promise<string> {

@@ -5,14 +5,8 @@ import { type CodecName, codecOfName, isCodecName } from '../formats/codecs/code
 import { describe } from '../base/describe.ts';
 import { ValueInspector } from '../bytes/value-rules.ts';
 import { UsageError, errorMessage } from '../base/errors.ts';
-import {
-  type CsvOptions,
-  FORMAT_NAMES,
-  type FileFormat,
-  type FormatName,
-  checkFormatOptions,
-  optionName,
-} from '../formats/formats.ts';
+import type { CsvOptions } from '../formats/csv/csv.ts';
+import { FORMAT_NAMES, type FileFormat, type FormatName, checkFormatOptions, optionName } from '../formats/formats.ts';
 import { type RecordOptions, checkRecordOptions } from '../formats/record-options.ts';
 import type { Params } from '../operator/operators.ts';
 import type { JobEvent } from '../report/events.ts';

@@ -2,7 +2,6 @@ import { mergeShape } from '../bytes/key-shape.ts';
 import { MrError } from '../base/errors.ts';
 import type { FileSplit } from '../formats/input-file.ts';
 import { chooseSplitBytes, packedWeight, planSplits } from '../input-split/plan-splits.ts';
-import { splitsOfLines } from '../formats/record-options.ts';
 import { type KeyShapes, emptyShapes } from '../map/shuffle-keys.ts';
 import { chooseKeyRanges } from '../shuffle/key-ranges.ts';
 import type { RecordEncoding, RecordSlice } from '../shuffle/record-file.ts';
@@ -43,7 +42,7 @@ interface Work {
   readonly part: number;
 }
 
-export function taskId(step: number, phase: Task['phase'], index: number): string {
+function taskId(step: number, phase: Task['phase'], index: number): string {
   return `step${step + 1}-${phase}-${index}`;
 }
 
@@ -89,9 +88,7 @@ export function leafWork(source: ResolvedSource, splitBytes: number, pack: boole
     );
   }
   const { files, format } = source;
-  const lines = format.name === 'text' ? format.linesPerTask : undefined;
-  const tasks = lines ? splitsOfLines(files, lines) : planSplits(files, splitBytes, pack);
-  return tasks.map((splits) => splitsWork({ kind: 'files', splits, format }));
+  return planSplits(files, format, splitBytes, pack).map((splits) => splitsWork({ kind: 'files', splits, format }));
 }
 
 export function planMapTasks(planning: TaskPlanning, inputs: Inputs, earlier: readonly StepOutput[]): MapTask[] {
@@ -134,6 +131,24 @@ export function planMapTasks(planning: TaskPlanning, inputs: Inputs, earlier: re
     maps: all.length,
     part: wholeParts ? index : work.part,
     target: step.shuffle ? 'runs' : target,
+  }));
+}
+
+/**
+ * Tells the tasks that write surveyed records their shape. A file may start with a header, so a part without records
+ * gets a task too; but the standard output is one file, however many parts go to it.
+ */
+export function withLayout(tasks: readonly MapTask[], shape: unknown, parts: number, isOneFile: boolean): MapTask[] {
+  const byPart = Array.from({ length: parts }, (): MapTask[] => []);
+  for (const task of tasks) byPart[task.part]!.push(task);
+  const source = { kind: 'records', slices: [], name: '', recordsBefore: 0 } as const;
+  const all = byPart.flatMap((own, part) => (own.length > 0 ? own : [{ ...tasks[0]!, source, bytes: 0, part }]));
+  return all.map((task, index) => ({
+    ...task,
+    id: taskId(task.step, 'map', index),
+    index,
+    maps: all.length,
+    layout: { shape, startsFile: index === 0 || (!isOneFile && task.part !== all[index - 1]!.part) },
   }));
 }
 

@@ -1,5 +1,6 @@
 import { removeTree } from '../fs/files.ts';
 import { MrError } from '../base/errors.ts';
+import { FORMATS } from '../formats/formats.ts';
 import { tooManyRejects } from '../formats/rejects.ts';
 import { DamagedRunError } from '../shuffle/block.ts';
 import { type Counter, Counters, ENGINE } from '../operator/counters.ts';
@@ -8,10 +9,9 @@ import type { PlannedStep } from '../plan/plan.ts';
 import type { Ledger } from './storage/ledger.ts';
 import { TaskError } from './tasks/failure.ts';
 import type { JobSetup, MapTask, Task, TaskResult } from './tasks/protocol.ts';
-import { asCsvTasks } from './csv-tasks.ts';
 import { inParallel } from '../base/in-parallel.ts';
 import type { Inputs } from './inputs.ts';
-import { type StepOutput, type TaskPlanning, planMapTasks, planReduceTasks } from './plan-tasks.ts';
+import { type StepOutput, type TaskPlanning, planMapTasks, planReduceTasks, withLayout } from './plan-tasks.ts';
 import { LostRunsError, type Runner } from './runner.ts';
 
 export interface StepsRequest {
@@ -88,6 +88,15 @@ function partsOf({ step, wholeParts }: TaskPlanning, maps: readonly MapTask[], e
   return Math.max(...step.inputs.map(({ source }) => (source.kind === 'step' ? earlier[source.index]!.parts : 1)));
 }
 
+async function afterSurvey(
+  tasks: MapTask[],
+  { pieces, parts }: StepOutput,
+  { settings }: JobSetup,
+): Promise<MapTask[]> {
+  const { survey } = await FORMATS[settings.outputFormat].writer!();
+  return withLayout(tasks, survey!.merge(pieces.flatMap(({ shape }) => shape ?? [])), parts, !settings.output);
+}
+
 async function runAll(request: StepsRequest): Promise<StepsResult> {
   const { steps, setup, inputs, runner } = request;
   const outputs: StepOutput[] = [];
@@ -106,7 +115,7 @@ async function runAll(request: StepsRequest): Promise<StepsResult> {
     };
     const planned = planMapTasks(planning, inputs, outputs);
     const before = outputs.at(-1);
-    const mapTasks = before?.step.learnsColumns ? asCsvTasks(planned, before, !setup.settings.output) : planned;
+    const mapTasks = before?.step.isSurveyed ? await afterSurvey(planned, before, setup) : planned;
     const maps = await runStage(mapTasks, request);
     for (const result of maps) if (result.rejects) rejects.push(result.rejects);
     refuseTooManyRejects(rejects, setup.settings.rejects?.limit ?? 0);

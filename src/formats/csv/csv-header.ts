@@ -5,7 +5,7 @@ import { MrError } from '../../base/errors.ts';
 import { type Dialect, FieldCutter } from './csv-fields.ts';
 import { DELIMITERS, type Head, type Line, Lines, quotedFields, readHead } from './csv-head.ts';
 import type { Decoder } from '../encoding.ts';
-import type { FileFormat } from '../formats.ts';
+import type { CsvOptions } from './csv.ts';
 import type { InputFile } from '../input-file.ts';
 
 const SAMPLE_BYTES = 16 * 1024;
@@ -109,7 +109,7 @@ function takeDeclaredDelimiter(head: Head, lines: Lines): string | undefined {
 }
 
 /** `undefined` if the head ends before the header does. */
-function layoutOf(name: string, head: Head, format: FileFormat, decode: Decoder): CsvLayout | undefined {
+function layoutOf(name: string, head: Head, format: CsvOptions, decode: Decoder): CsvLayout | undefined {
   const { columns, skipLines = 0, quotes = true } = format;
   const lines = new Lines(head);
   for (let left = skipLines; left > 0 && lines.next(); left--);
@@ -142,7 +142,7 @@ function layoutOf(name: string, head: Head, format: FileFormat, decode: Decoder)
   return { ...dialect, names: namesOf(place, header, dialect), header, dataStart: first.next };
 }
 
-export async function readLayout(file: InputFile, format: FileFormat, decode: Decoder): Promise<CsvLayout> {
+export async function readLayout(file: InputFile, format: CsvOptions, decode: Decoder): Promise<CsvLayout> {
   for (let length = SAMPLE_BYTES; length <= MAX_HEADER_BYTES; length *= 4) {
     const layout = layoutOf(file.name, await readHead(file, format.encoding, length), format, decode);
     if (layout) return layout;

@@ -5,7 +5,8 @@ import { MrError } from '../../base/errors.ts';
 import { guardFormula } from './formula-guard.ts';
 import { fieldText } from '../../operator/pair-text.ts';
 import type { PairSink } from '../../operator/streams.ts';
-import type { PairFormat } from '../text/text-output.ts';
+import type { PartWriter } from '../format.ts';
+import { PairFileWriter, type PairFormat } from '../lines/line-writers.ts';
 
 const MAX_COLUMNS = 16_384;
 /** All that the reader could take for a delimiter, so that it never has to guess which was meant. */
@@ -20,7 +21,7 @@ interface SideShape {
 }
 
 /** Plain data. */
-export interface CsvShape {
+interface CsvShape {
   readonly key: SideShape;
   readonly value: SideShape;
   /** Of the values that are objects, in the order in which they first appear. */
@@ -42,8 +43,7 @@ function checkWidth(columns: number): void {
   );
 }
 
-/** Notes the shape of the pairs that pass into a sink, and adds it to the sink's result. */
-export class ShapeLearner<Result> implements PairSink<Result & { shape: CsvShape }> {
+class ShapeLearner<Result> implements PairSink<Result & { shape: CsvShape }> {
   private readonly sink: PairSink<Result>;
   private readonly key: SideShape = { whole: false, elements: 0 };
   private readonly value: SideShape = { whole: false, elements: 0 };
@@ -73,7 +73,7 @@ function note(side: SideShape, item: unknown): void {
 }
 
 /** The shape of all pieces together, which must be in order. Without any, that of a plain key and value. */
-export function mergeShapes(shapes: readonly CsvShape[]): CsvShape {
+function mergeShapes(shapes: readonly CsvShape[]): CsvShape {
   const merge = (side: 'key' | 'value'): SideShape => ({
     whole: shapes.some((shape) => shape[side].whole),
     elements: shapes.reduce((most, shape) => Math.max(most, shape[side].elements), 0),
@@ -103,7 +103,7 @@ function sideNames(name: string, { whole, elements }: SideShape): string[] {
 }
 
 /** Without its line ending. A field that has the name of another column is called `value.NAME`. */
-export function csvHeader({ key, value, fields }: CsvShape): string {
+function csvHeader({ key, value, fields }: CsvShape): string {
   const own = [...sideNames('key', key), ...sideNames('value', value)];
   const [isOwn, taken] = [new Set(own), new Set([...own, ...fields])];
   const renamed = fields.map((field) => {
@@ -122,7 +122,7 @@ function sideCells(item: unknown, { whole, elements }: SideShape): string {
   return cells;
 }
 
-export function csvRows(shape: CsvShape): PairFormat {
+function csvRows(shape: CsvShape): PairFormat {
   const header = csvHeader(shape);
   const width = sideNames('', shape.key).length + sideNames('', shape.value).length + shape.fields.length;
   return (key, value) => {
@@ -136,3 +136,11 @@ export function csvRows(shape: CsvShape): PairFormat {
     return row === header ? row.replace(/^\w+/, quoted) : row;
   };
 }
+
+export const csvWriter: PartWriter<CsvShape> = {
+  survey: { watch: (sink) => new ShapeLearner(sink), merge: mergeShapes },
+  pairs(path, layout) {
+    const { shape, startsFile } = layout!;
+    return new PairFileWriter(path, csvRows(shape), startsFile ? `${csvHeader(shape)}\n` : '');
+  },
+};

@@ -5,7 +5,8 @@ import { MrError } from '../../base/errors.ts';
 import type { CsvLayout } from './csv-header.ts';
 import { CsvScanner, type Framing, type QuoteState, isInsideQuotes } from './csv-scanner.ts';
 import type { FileSplit } from '../input-file.ts';
-import { LineReader, type ReaderScope, countByte, countInFile } from '../line-reader.ts';
+import type { ReaderScope } from '../format.ts';
+import { LineReader, countByte, countInFile } from '../lines/line-reader.ts';
 
 const IF_NO_QUOTES = 'If quotes mean nothing in this file, use --no-quotes';
 

@@ -3,7 +3,7 @@ import { CR } from '../../bytes/lines.ts';
 import { FieldCutter } from './csv-fields.ts';
 import type { CsvLayout } from './csv-header.ts';
 import { SPACE } from './csv-scanner.ts';
-import { type Fault, NO_RECORD, type RecordParser } from '../record-parser.ts';
+import { type Fault, NO_RECORD, type RecordParser } from '../lines/record-parser.ts';
 
 const BYTE_ORDER_MARK = 0xfeff;
 

@@ -1,5 +1,5 @@
 import { errorMessage } from '../../base/errors.ts';
-import { type Fault, NO_RECORD, type RecordParser } from '../record-parser.ts';
+import { type Fault, NO_RECORD, type RecordParser } from '../lines/record-parser.ts';
 
 const SAFE_DIGITS = 15;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;

@@ -4,12 +4,13 @@ import { BATCH_CAPACITY, type Batch, KEY, KEY_LENGTH, VALUE, VALUE_LENGTH } from
 import type { Heap } from '../../bytes/heap.ts';
 import { keySplitter } from '../../bytes/lines.ts';
 import { MrError } from '../../base/errors.ts';
-import { sequenceRecords } from '../../formats/hadoop-formats.ts';
+import { sequenceRecords } from '../../formats/sequence-file/sequence-input.ts';
 import type { FileSplit } from '../../formats/input-file.ts';
-import { LineReader, type ReaderScope } from '../../formats/line-reader.ts';
+import type { ReaderScope } from '../../formats/format.ts';
+import { LineReader } from '../../formats/lines/line-reader.ts';
 import { addPair, valuesAsKeys } from '../operators/records.ts';
 import type { InputFormat } from '../options/settings.ts';
-import { type Cut, cutMarkedRecords, cutRecords } from '../../formats/cut-records.ts';
+import { type Cut, cutMarkedRecords, cutRecords } from '../../formats/text/cut-records.ts';
 
 /** Each line is a key with an empty value. */
 interface Lines {

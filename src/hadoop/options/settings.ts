@@ -1,7 +1,7 @@
 // What a Hadoop job asks for, as plain checked data. Nothing past this point knows a property's name.
 import type { CodecName } from '../../formats/codecs/codecs.ts';
 import type { KeySpecs } from '../../shuffle/key-fields.ts';
-import type { SequenceLayout } from '../../formats/writables/sequence-file.ts';
+import type { SequenceLayout } from '../../formats/sequence-file/container.ts';
 import type { FieldSelection } from '../library/field-selection.ts';
 
 export const IO_NAMES = ['text', 'keyonlytext', 'rawbytes', 'typedbytes'] as const;

@@ -2,7 +2,7 @@
 import { Heap } from '../../bytes/heap.ts';
 import { UsageError } from '../../base/errors.ts';
 import type { FileSplit } from '../../formats/input-file.ts';
-import { readSequenceFile, readSequenceHeader } from '../../formats/writables/sequence-file.ts';
+import { readSequenceFile, readSequenceHeader } from '../../formats/sequence-file/container.ts';
 import { LONG, TEXT, shortName } from '../../formats/writables/writables.ts';
 import { DEFAULT_ORIGIN, type Namespace, splitUri, statOf, uriOf } from '../fs/places.ts';
 import { MAPPERS, REDUCERS, classIn, looksLikeClass } from '../options/classes.ts';

@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { ByteReader } from '../../bytes/byte-reader.ts';
 import { SNIFF_BYTES, codecOfName, decompress, sniffCompression } from '../../formats/codecs/codecs.ts';
 import { errorCode, errorMessage } from '../../base/errors.ts';
-import { isSequenceFile, readSequenceFile, readSequenceHeader } from '../../formats/writables/sequence-file.ts';
+import { isSequenceFile, readSequenceFile, readSequenceHeader } from '../../formats/sequence-file/container.ts';
 import { IS_DIRECTORY, type Item, NOT_FOUND, type Session, type ShellCommand, itemAt, pathError } from './session.ts';
 
 const KILOBYTE = 1024;

@@ -1,9 +1,9 @@
 import type { Batch } from '../../bytes/batch.ts';
-import { openFiles } from '../../formats/formats.ts';
+import type { Readers } from '../../formats/format.ts';
+import { FORMATS, openFiles } from '../../formats/formats.ts';
 import type { Rejects } from '../../formats/rejects.ts';
 import { decodeRecords, readRecordBatches } from '../../shuffle/record-file.ts';
 import { linesOf } from '../../operator/conversions.ts';
-import type { Body, Params } from '../../operator/operators.ts';
 import type { TaskScope } from '../../operator/scope.ts';
 import type { Records, TaskInput } from '../../operator/streams.ts';
 import type { CustomSource } from '../../plan/description.ts';
@@ -49,20 +49,13 @@ export async function openSource(
     : custom!.open(source.splits, scope, rejects);
 }
 
-/** The functions that are given a source's records. */
-export interface Readers {
-  readonly bodies: readonly Body<never>[];
-  readonly params: Params;
-}
-
 export async function recordsFor(
-  { bodies, params }: Readers,
+  readers: Readers,
   source: TaskSource,
   input: TaskInput,
 ): Promise<AsyncIterable<Records>> {
-  if (source.kind !== 'files' || source.format.name !== 'csv') return input.records();
-  const { SpellingGuard } = await import('../../formats/csv/misspelled-columns.ts');
-  return new SpellingGuard(bodies, params).watch(input.records());
+  const records = input.records();
+  return source.kind === 'files' ? (FORMATS[source.format.name].guard?.(records, readers) ?? records) : records;
 }
 
 export async function readAll(sources: readonly TaskSource[], scope: TaskScope, readers: Readers): Promise<unknown[]> {

@@ -1,14 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { syncToDisk } from '../../fs/files.ts';
-import { NO_SEPARATOR } from '../../bytes/lines.ts';
-import { ShapeLearner, csvHeader, csvRows } from '../../formats/csv/csv-output.ts';
-import { LineFileWriter, PAIR_FORMATS, PairFileWriter } from '../../formats/text/text-output.ts';
 import { RecordFileWriter } from '../../shuffle/record-file.ts';
 import type { RunFile } from '../../shuffle/run-file.ts';
 import { decodingSink } from '../../operator/conversions.ts';
 import type { ByteSink, PairSink } from '../../operator/streams.ts';
-import type { MapTask, Piece, Task } from './protocol.ts';
+import type { Piece, Task } from './protocol.ts';
 import type { TaskContext } from './task-context.ts';
 
 function recordFile({ scope, step }: TaskContext): RecordFileWriter {
@@ -17,14 +14,9 @@ function recordFile({ scope, step }: TaskContext): RecordFileWriter {
 
 /** Where a task's last function emits to. */
 export function openPairPiece(task: Task, context: TaskContext): PairSink {
-  const { step, setup, outputPath } = context;
-  if (task.target === 'records') {
-    return step.learnsColumns ? new ShapeLearner(recordFile(context)) : recordFile(context);
-  }
-  const { outputFormat } = setup.settings;
-  if (outputFormat !== 'csv') return new PairFileWriter(outputPath, PAIR_FORMATS[outputFormat]);
-  const { shape, writesHeader } = (task as MapTask).csv!;
-  return new PairFileWriter(outputPath, csvRows(shape), writesHeader ? `${csvHeader(shape)}\n` : '');
+  const { step, writer, outputPath } = context;
+  if (task.target !== 'records') return writer.pairs(outputPath, task.phase === 'map' ? task.layout : undefined);
+  return step.isSurveyed ? writer.survey!.watch(recordFile(context)) : recordFile(context);
 }
 
 /** Where a task's last command writes to. */
@@ -33,8 +25,7 @@ export function openBytePiece(task: Task, context: TaskContext): ByteSink {
   if (step.yields === 'values') return decodingSink(openPairPiece(task, context), '');
   if (task.target === 'records') return recordFile(context);
   if (customOutput) return customOutput.open(outputPath, scope);
-  if (context.setup.settings.outputFormat !== 'text') return decodingSink(openPairPiece(task, context), '');
-  return new LineFileWriter(outputPath, scope.heap, NO_SEPARATOR);
+  return context.writer.lines?.(outputPath, scope.heap) ?? decodingSink(openPairPiece(task, context), '');
 }
 
 export async function closePiece(

@@ -3,7 +3,7 @@ import type { FileFormat } from '../../formats/formats.ts';
 import type { FileSplit } from '../../formats/input-file.ts';
 import type { Rejection } from '../../formats/rejects.ts';
 import type { KeyShapes } from '../../map/shuffle-keys.ts';
-import type { CsvShape } from '../../formats/csv/csv-output.ts';
+import type { PieceLayout } from '../../formats/format.ts';
 import type { RecordSlice } from '../../shuffle/record-file.ts';
 import type { ReduceInput } from '../../reduce/reduce-task.ts';
 import type { RunFile } from '../../shuffle/run-file.ts';
@@ -60,8 +60,8 @@ export interface MapTask extends TaskBase {
   /** Which of the step's inputs. */
   readonly input: number;
   readonly source: TaskSource;
-  /** If it writes CSV. */
-  readonly csv?: { readonly shape: CsvShape; readonly writesHeader: boolean };
+  /** If it writes records that the output format has surveyed. */
+  readonly layout?: PieceLayout;
 }
 
 export interface ReduceTask extends TaskBase, ReduceInput {
@@ -78,8 +78,8 @@ export interface Piece {
   readonly part: number;
   /** If it is a file of records. */
   readonly run?: RunFile;
-  /** If they are to be written as CSV. */
-  readonly shape?: CsvShape;
+  /** What the output format's survey found in them. */
+  readonly shape?: unknown;
 }
 
 export interface TaskResult {

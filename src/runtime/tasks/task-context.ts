@@ -1,3 +1,4 @@
+import type { PartWriter } from '../../formats/format.ts';
 import type { TaskScope } from '../../operator/scope.ts';
 import type { CustomOutput } from '../../plan/description.ts';
 import type { PlannedStep } from '../../plan/plan.ts';
@@ -8,6 +9,7 @@ export interface TaskContext {
   readonly setup: JobSetup;
   readonly step: PlannedStep;
   readonly scope: TaskScope;
+  readonly writer: PartWriter;
   readonly customOutput: CustomOutput | undefined;
   /** Where to write a piece of the output. */
   readonly outputPath: string;

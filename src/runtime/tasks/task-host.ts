@@ -4,6 +4,7 @@ import { explainSystemError } from '../../fs/files.ts';
 import { Heap } from '../../bytes/heap.ts';
 import { writeBehind } from '../../fs/write-behind.ts';
 import type { MrError } from '../../base/errors.ts';
+import { FORMATS } from '../../formats/formats.ts';
 import { Rejects } from '../../formats/rejects.ts';
 import type { TaskParts } from '../../map/task-parts.ts';
 import { Counters } from '../../operator/counters.ts';
@@ -103,6 +104,7 @@ export class TaskHost {
       setup,
       step,
       scope,
+      writer: await FORMATS[setup.settings.outputFormat].writer!(),
       customOutput: this.description.output,
       outputPath: path.join(stagingDir, 'piece'),
     };

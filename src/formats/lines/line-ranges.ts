@@ -1,6 +1,6 @@
-import { readAt } from '../fs/files.ts';
-import { CR, LF } from '../bytes/lines.ts';
-import type { InputFile } from './input-file.ts';
+import { readAt } from '../../fs/files.ts';
+import { CR, LF } from '../../bytes/lines.ts';
+import type { InputFile } from '../input-file.ts';
 
 /** The offsets at which every `lines`th line ends, and the end of the file. */
 function* everyNthLineEnd(file: InputFile, lines: number, endings: 'lf' | 'any'): Generator<number> {

@@ -2,10 +2,11 @@ import { MrError } from '../../base/errors.ts';
 import { type CsvLayout, readLayout } from './csv-header.ts';
 import { CsvReader } from './csv-reader.ts';
 import { CsvRows, DoubledCrRows } from './csv-rows.ts';
-import type { FormatReader } from '../file-input.ts';
-import type { FileFormat } from '../formats.ts';
-import type { InputFile } from '../input-file.ts';
-import type { ReaderScope } from '../line-reader.ts';
+import { type LineFormat, LineInput } from '../lines/line-input.ts';
+import type { CsvSettings } from './csv.ts';
+import type { FileSplit, InputFile } from '../input-file.ts';
+import type { Rejects } from '../rejects.ts';
+import type { ReaderScope } from '../format.ts';
 
 /** A column that the first file spells in another letter case is the same column, and gets that spelling. */
 function respelled(layout: CsvLayout, first: CsvLayout): CsvLayout {
@@ -35,7 +36,7 @@ function checkAlike(file: InputFile, layout: CsvLayout, firstFile: InputFile, fi
   );
 }
 
-export function csvFormat(format: FileFormat, scope: ReaderScope): FormatReader {
+function csvLines(format: CsvSettings, scope: ReaderScope): LineFormat {
   const { firstFile, encoding } = format;
   const reader = new CsvReader(scope, encoding);
   let first: CsvLayout | undefined;
@@ -56,4 +57,13 @@ export function csvFormat(format: FileFormat, scope: ReaderScope): FormatReader 
       return last.rows;
     },
   };
+}
+
+export function readCsv(
+  splits: readonly FileSplit[],
+  format: CsvSettings,
+  scope: ReaderScope,
+  rejects?: Rejects,
+): LineInput {
+  return new LineInput(splits, csvLines(format, scope), format.encoding, rejects);
 }

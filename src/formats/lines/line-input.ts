@@ -1,15 +1,15 @@
 // Splits as a task's input: the readers cut records out of the bytes, and a format's parser makes values of them.
-import { type Batch, ENTRY_WORDS } from '../bytes/batch.ts';
-import { MrError } from '../base/errors.ts';
-import type { Records, TaskInput } from '../operator/streams.ts';
+import { type Batch, ENTRY_WORDS } from '../../bytes/batch.ts';
+import { MrError } from '../../base/errors.ts';
+import type { Records, TaskInput } from '../../operator/streams.ts';
 import { BatchParser } from './batch-parser.ts';
-import { type Decoder, isReadAsUtf8, isUtf16, lineDecoder } from './encoding.ts';
-import type { FileSplit } from './input-file.ts';
+import { type Decoder, isReadAsUtf8, isUtf16, lineDecoder } from '../encoding.ts';
+import type { FileSplit } from '../input-file.ts';
 import type { LineReader } from './line-reader.ts';
 import type { Fault, RecordParser } from './record-parser.ts';
-import type { Rejects } from './rejects.ts';
+import type { Rejects } from '../rejects.ts';
 
-export interface FormatReader {
+export interface LineFormat {
   readonly reader: LineReader;
   /** Called before each split is read. */
   parserFor(split: FileSplit, decode: Decoder, isForCommand: boolean): RecordParser | Promise<RecordParser>;
@@ -17,16 +17,16 @@ export interface FormatReader {
   readonly takesAnyLine?: boolean;
 }
 
-export class FileInput implements TaskInput {
+export class LineInput implements TaskInput {
   readonly keyed = false;
   private readonly splits: readonly FileSplit[];
-  private readonly format: FormatReader;
+  private readonly format: LineFormat;
   private readonly encoding: string | undefined;
   private readonly decode: Decoder;
   private readonly rejects: Rejects | undefined;
 
   /** Without `rejects`, a bad record is an error. */
-  constructor(splits: readonly FileSplit[], format: FormatReader, encoding: string | undefined, rejects?: Rejects) {
+  constructor(splits: readonly FileSplit[], format: LineFormat, encoding: string | undefined, rejects?: Rejects) {
     this.splits = splits;
     this.format = format;
     this.encoding = encoding;

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type CodecName, compress } from './codecs/codecs.ts';
-import { appendBytes } from '../fs/files.ts';
-import type { TaskScope } from '../operator/scope.ts';
-import type { ByteSink } from '../operator/streams.ts';
+import { type CodecName, compress } from './codecs.ts';
+import { appendBytes } from '../../fs/files.ts';
+import type { TaskScope } from '../../operator/scope.ts';
+import type { ByteSink } from '../../operator/streams.ts';
 
 /**
  * A sink whose file ends up compressed. It writes to scratch first: a sink takes records synchronously and in any

@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from 'node:buffer';
-import { type Batch, KEY, KEY_LENGTH } from '../bytes/batch.ts';
-import type { Decoder } from './encoding.ts';
+import { type Batch, KEY, KEY_LENGTH } from '../../bytes/batch.ts';
+import type { Decoder } from '../encoding.ts';
 import { type Fault, NO_RECORD, type RecordParser } from './record-parser.ts';
 
 /** Larger strings go to a part of V8's heap that is slow to allocate. */

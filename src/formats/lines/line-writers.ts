@@ -1,9 +1,8 @@
 import type { Batch } from '../../bytes/batch.ts';
 import type { Heap } from '../../bytes/heap.ts';
-import { checkKey } from '../../bytes/key-rules.ts';
 import { LineJoiner } from '../../bytes/lines.ts';
 import { GrowingFile } from '../../shuffle/growing-file.ts';
-import { exactNumber, pairText, toJson } from '../../operator/pair-text.ts';
+import { pairText } from '../../operator/pair-text.ts';
 import type { ByteSink, PairSink } from '../../operator/streams.ts';
 import { MAX_PLAIN_LINE_BYTES, writePlainLine } from './plain-line.ts';
 
@@ -32,15 +31,6 @@ export class LineFileWriter implements ByteSink<void> {
 
 /** A pair as a line, without its ending. */
 export type PairFormat = (key: unknown, value: unknown) => string;
-
-export const PAIR_FORMATS: Readonly<Record<'text' | 'jsonl', PairFormat>> = {
-  text: pairText,
-  jsonl(key, value) {
-    checkKey(key);
-    const keyText = toJson(key, exactNumber);
-    return value === undefined ? `{"key":${keyText}}` : `{"key":${keyText},"value":${toJson(value, exactNumber)}}`;
-  },
-};
 
 /** Writes pairs as lines. The waiting bytes come before the waiting text. */
 export class PairFileWriter implements PairSink<void> {

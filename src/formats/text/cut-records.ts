@@ -1,12 +1,12 @@
 // Cutting a split into records where the engine's line reader does not serve: at a custom delimiter, within a bzip2
 // file, and between XML marks.
-import { ByteReader } from '../bytes/byte-reader.ts';
-import { readAt } from '../fs/files.ts';
-import { CR, LF } from '../bytes/lines.ts';
-import { MrError } from '../base/errors.ts';
-import { chunksOf, openBytes } from './byte-source.ts';
-import type { FileSplit } from './input-file.ts';
-import type { ReaderScope } from './line-reader.ts';
+import { ByteReader } from '../../bytes/byte-reader.ts';
+import { readAt } from '../../fs/files.ts';
+import { CR, LF } from '../../bytes/lines.ts';
+import { MrError } from '../../base/errors.ts';
+import { chunksOf, openBytes } from '../byte-source.ts';
+import type { FileSplit } from '../input-file.ts';
+import type { ReaderScope } from '../format.ts';
 
 export interface Cut {
   readonly offset: number;
@@ -69,7 +69,7 @@ class Stretch {
 
   /** A block belongs to the split in which its mark starts. */
   async *#bzip2Blocks(): AsyncGenerator<Buffer> {
-    const { bzip2Blocks } = await import('./codecs/bzip2-read.ts');
+    const { bzip2Blocks } = await import('../codecs/bzip2-read.ts');
     const { file, start, length } = this.#split;
     let offset = this.base;
     try {

@@ -6,9 +6,9 @@ import zlib from 'node:zlib';
 import { ByteReader } from '../../bytes/byte-reader.ts';
 import { type CodecName, compress, decompress } from '../codecs/codecs.ts';
 import { MrError, errorMessage } from '../../base/errors.ts';
-import { CODEC_CLASSES } from './codec-classes.ts';
-import { OutOfBytes, WireReader, WireWriter, readWholeItems } from './wire.ts';
-import { type Writable, shortName, writableNamed } from './writables.ts';
+import { CODEC_CLASSES } from '../writables/codec-classes.ts';
+import { OutOfBytes, WireReader, WireWriter, readWholeItems } from '../writables/wire.ts';
+import { type Writable, shortName, writableNamed } from '../writables/writables.ts';
 
 export interface SequenceLayout {
   readonly key: Writable;

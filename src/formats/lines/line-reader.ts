@@ -1,18 +1,16 @@
-import { type Batch, KEY, KEY_LENGTH } from '../bytes/batch.ts';
-import { ByteWindow } from '../bytes/byte-window.ts';
-import { readAt } from '../fs/files.ts';
-import { CR, LF, LineScanner } from '../bytes/lines.ts';
-import { MrError } from '../base/errors.ts';
-import type { TaskScope } from '../operator/scope.ts';
-import { type ByteSource, chunksOf, openText } from './byte-source.ts';
-import { BOM, checkStart, isUtf16 } from './encoding.ts';
-import type { FileSplit, InputFile } from './input-file.ts';
+import { type Batch, KEY, KEY_LENGTH } from '../../bytes/batch.ts';
+import { ByteWindow } from '../../bytes/byte-window.ts';
+import { readAt } from '../../fs/files.ts';
+import { CR, LF, LineScanner } from '../../bytes/lines.ts';
+import { MrError } from '../../base/errors.ts';
+import { type ByteSource, chunksOf, openText } from '../byte-source.ts';
+import { BOM, checkStart, isUtf16 } from '../encoding.ts';
+import type { ReaderScope } from '../format.ts';
+import type { FileSplit, InputFile } from '../input-file.ts';
 
 /** How far past its split a reader looks at first for the end of its last line. */
 const OVERREAD_BYTES = 1024;
 const START_BYTES = 32;
-
-export type ReaderScope = Pick<TaskScope, 'heap' | 'pulse' | 'maxRecordBytes'>;
 
 /**
  * `auto`: LF or CRLF, or else CR in a file that has no LF; and a file that is plainly in another encoding is refused.

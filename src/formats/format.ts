@@ -1,0 +1,56 @@
+// What a file format is to the rest of mr. formats.ts has the table of them.
+import type { Heap } from '../bytes/heap.ts';
+import type { Body, Params } from '../operator/operators.ts';
+import type { TaskScope } from '../operator/scope.ts';
+import type { ByteSink, PairSink, Records, TaskInput } from '../operator/streams.ts';
+import type { FileSplit, InputFile } from './input-file.ts';
+import type { Rejects } from './rejects.ts';
+
+export type ReaderScope = Pick<TaskScope, 'heap' | 'pulse' | 'maxRecordBytes'>;
+
+/** The functions that are given a source's records. */
+export interface Readers {
+  readonly bodies: readonly Body<never>[];
+  readonly params: Params;
+}
+
+/** Every job loads every format's object, so the object imports its code only when it is called. `Options` are plain data. */
+export interface Format<Options> {
+  /** The options with which it is read. */
+  readonly optionNames: readonly string[];
+  /** Its records are its lines, so bytes can pass from such a file to such a file undecoded. */
+  readonly isPlainLines?: boolean;
+  /** Called once for a source: adds to the options what each task must know of all its files. */
+  prepare?(files: readonly InputFile[], options: Options): Partial<Options> | Promise<Partial<Options>>;
+  /** The splits of each task. Without them files are cut at any byte, and `read` finds the records that a split owns. */
+  cut?(files: readonly InputFile[], options: Options, splitBytes: number): FileSplit[][] | undefined;
+  /** Without `rejects`, a bad record is an error. */
+  read(splits: readonly FileSplit[], options: Options, scope: ReaderScope, rejects?: Rejects): Promise<TaskInput>;
+  /** Stands between the records and the functions that get them, to catch a misuse. */
+  guard?(records: AsyncIterable<Records>, readers: Readers): Promise<AsyncIterable<Records>>;
+  /** It must see all records before it writes any, and its writer has a `survey`. */
+  readonly surveysFirst?: boolean;
+  /** Absent if it is only read. */
+  writer?(): Promise<PartWriter>;
+}
+
+/** What a task of a format that `surveysFirst` is told. Plain data. */
+export interface PieceLayout<Shape = unknown> {
+  /** Of all the job's records. */
+  readonly shape: Shape;
+  /** The piece is the first of its file, where a header belongs. */
+  readonly startsFile: boolean;
+}
+
+/** Writes a task's piece of a part. The pieces of a part, end to end, are the part. */
+export interface PartWriter<Shape = unknown> {
+  readonly survey?: {
+    /** Notes the shape of the pairs that pass into a sink, and adds it to the sink's result. */
+    watch<Result>(sink: PairSink<Result>): PairSink<Result & { shape: Shape }>;
+    /** The shapes of all pieces, in order, as one. */
+    merge(shapes: readonly Shape[]): Shape;
+  };
+  pairs(path: string, layout?: PieceLayout<Shape>): PairSink;
+  /** For a command's lines as they are. If absent, they are decoded into pairs. */
+  lines?(path: string, heap: Heap): ByteSink;
+}
