@@ -152,7 +152,7 @@ export async function checkJob(
   };
   const options = { ...given, ...ignored, splitSize: undefined, maxAttempts: given.maxAttempts ?? 1 };
   const settings = resolveOptions({ ...options, skipBadRecords: undefined, rejects: undefined });
-  const workspace = new Workspace(settings);
+  const workspace = new Workspace({ tmpDir: settings.tmpDir });
   try {
     await workspace.open();
     const job = new SampledJob(options, settings, workspace.scratchDir);

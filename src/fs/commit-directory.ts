@@ -64,6 +64,18 @@ export async function restorePrevious(output: string): Promise<boolean> {
   return isRestored;
 }
 
+export function obstacleAt(output: string): string | undefined {
+  let above = path.dirname(output);
+  while (!fs.existsSync(above)) above = path.dirname(above);
+  const parent = fs.statSync(above);
+  if (!parent.isDirectory()) return `cannot be made: ${above} is a file`;
+  const stats = fs.lstatSync(output, { throwIfNoEntry: false });
+  if (stats?.isSymbolicLink())
+    return 'already exists as a link, which is not overwritten. Remove it, or choose another';
+  const isMountPoint = stats !== undefined && stats.dev !== parent.dev;
+  return isMountPoint ? 'is a mount point, which cannot be replaced. Choose a new directory inside it' : undefined;
+}
+
 /** The files and directories at any depth. Links are not followed. */
 function contentsOf(dir: string): string[] {
   return fs.readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {

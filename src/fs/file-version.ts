@@ -14,10 +14,12 @@ export interface PinnedFile {
 }
 
 export class FileChangedError extends Error {
+  readonly location: string;
   readonly change: 'was removed' | 'shrank' | 'was replaced or rewritten';
 
   constructor(location: string, change: FileChangedError['change']) {
     super(`${location} ${change}`);
+    this.location = location;
     this.change = change;
   }
 }

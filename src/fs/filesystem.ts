@@ -4,7 +4,9 @@ import { UsageError } from '../base/errors.ts';
 import type { CommitOptions } from './commit-directory.ts';
 import type { Content, Entry, Status } from './entries.ts';
 import type { FileVersion, PinnedFile } from './file-version.ts';
+import type { JoinOptions, SizedFile } from './join-files.ts';
 import { local } from './local.ts';
+import type { ReplaceOptions } from './replace-file.ts';
 
 export type Awaitable<T> = T | Promise<T>;
 
@@ -24,11 +26,15 @@ export interface FileSystem {
    */
   read(location: string, position: number, into: Uint8Array, pinned?: FileVersion): Awaitable<number>;
   /** Makes or replaces a file, which appears whole or not at all. Its directory must exist. */
-  create(location: string, content: Content): Promise<void>;
+  create(location: string, content: Content, options?: Pick<ReplaceOptions, 'isDurable' | 'signal'>): Promise<void>;
+  /** Makes a file in a staged directory out of others, end to end. One that is short is a `FileChangedError`. */
+  join(location: string, sources: readonly SizedFile[], options: JoinOptions): Promise<void>;
   /** Turns a staged directory into the output at `location`, whole or not at all. */
   publish(staged: string, location: string, options: CommitOptions): Promise<void>;
   /** Mends what a killed `publish` left. True if that brought an output back. */
   recover(location: string): Awaitable<boolean>;
+  /** Why nothing can be published at a location, in words that follow its name. */
+  obstacleAt?(location: string): string | undefined;
   /** Removes a file, or a directory with all that it holds, if there is one. */
   remove(location: string): Awaitable<void>;
 }
@@ -41,4 +47,13 @@ export function fileSystemOf(location: string): FileSystem {
   const backEnd = BACK_ENDS.get(scheme.toLowerCase());
   if (!backEnd) throw new UsageError(`${scheme}:// is not a filesystem that mr knows. Give a local path.`);
   return backEnd;
+}
+
+export function resolveLocation(location: string): Awaitable<string> {
+  return fileSystemOf(location).resolve(location);
+}
+
+/** Whether a location is `dir` or lies in it. Both must be resolved. */
+export function holds(dir: string, location: string): boolean {
+  return `${location}/`.startsWith(`${dir}/`);
 }

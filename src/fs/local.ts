@@ -4,11 +4,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
 import { errorCode } from '../base/errors.ts';
-import { commitDirectory, restorePrevious } from './commit-directory.ts';
+import { commitDirectory, obstacleAt, restorePrevious } from './commit-directory.ts';
 import type { Content, Entry, Status } from './entries.ts';
 import { FileChangedError, type FileVersion, type PinnedFile } from './file-version.ts';
 import { fill, readAt, unlessMissing, withOpenFile } from './files.ts';
-import { replaceFile } from './replace-file.ts';
+import { joinFiles } from './join-files.ts';
+import { type ReplaceOptions, replaceFile } from './replace-file.ts';
 
 const SAMPLE_BYTES = 1024;
 
@@ -76,15 +77,24 @@ function read(file: string, position: number, into: Uint8Array, pinned?: FileVer
   }
 }
 
+function create(file: string, content: Content, options?: ReplaceOptions): Promise<void> {
+  const write = (temporary: string): unknown =>
+    typeof content === 'string' || content instanceof Uint8Array
+      ? fs.writeFileSync(temporary, content, { flag: 'wx' })
+      : fs.promises.writeFile(temporary, content, { flag: 'wx' });
+  return replaceFile(file, write, options);
+}
+
 export const local = {
   stat,
   list,
   resolve,
   pin,
   read,
-  create: (file: string, content: Content): Promise<void> =>
-    replaceFile(file, (temporary) => fs.promises.writeFile(temporary, content, { flag: 'wx' })),
+  create,
+  join: joinFiles,
   publish: commitDirectory,
   recover: restorePrevious,
+  obstacleAt,
   remove: (file: string): void => fs.rmSync(file, { recursive: true, force: true, maxRetries: 3, retryDelay: 20 }),
 };

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { sort } from 'fast-sort';
 import { MrError, errorCode } from '../base/errors.ts';
 import { unreadable } from '../formats/input-file.ts';
+import { fileSystemOf } from '../fs/filesystem.ts';
 
 /** Names the standard input. */
 export const STDIN = '-';
@@ -45,13 +46,14 @@ class Listing {
   readonly inputs: ListedInput[] = [];
   private readonly seen = new Set<string>();
 
-  addPath(name: string, absolute: string, isNamed: boolean): void {
+  async addPath(name: string, location: string, isNamed: boolean): Promise<void> {
+    const fileSystem = fileSystemOf(location);
     try {
-      const stats = fs.statSync(absolute);
-      if (stats.isDirectory()) this.addDirectory(name, fs.realpathSync(absolute));
-      // The files of /proc have content, but no size.
-      else if (stats.isFile() && !absolute.startsWith('/proc/')) this.add(name, fs.realpathSync(absolute), false);
-      else if (isNamed) this.add(name, absolute, true);
+      const kind = (await fileSystem.stat(location))?.kind;
+      if (kind === undefined) throw unreadable(name, { code: 'ENOENT' });
+      if (kind === 'directory') await this.addDirectory(name, await fileSystem.resolve(location));
+      else if (kind === 'file') this.add(name, await fileSystem.resolve(location), false);
+      else if (isNamed) this.add(name, location, true);
       else throw new MrError('MR_INPUT', `the input ${name} is a pipe or a device. To read it, name it by itself.`);
     } catch (error) {
       throw error instanceof MrError ? error : unreadable(name, error);
@@ -62,13 +64,13 @@ class Listing {
     if (this.isNew(real)) this.inputs.push({ name, path: real, isStream });
   }
 
-  private addDirectory(name: string, real: string): void {
+  private async addDirectory(name: string, real: string): Promise<void> {
     if (!this.isNew(real)) return;
-    const entries = fs.readdirSync(real, { withFileTypes: true }).filter((entry) => !isHidden(entry.name));
-    for (const entry of sort(entries).asc('name')) {
+    for (const entry of await fileSystemOf(real).list(real)) {
+      if (isHidden(entry.name)) continue;
       const [childName, child] = [path.join(name, entry.name), path.join(real, entry.name)];
-      if (entry.isFile()) this.add(childName, child, false);
-      else this.addPath(childName, child, false);
+      if (entry.kind === 'file') this.add(childName, child, false);
+      else await this.addPath(childName, child, false);
     }
   }
 
@@ -95,7 +97,7 @@ export async function listInputs(patterns: readonly string[], cwd: string): Prom
     }
     // A name with brackets in it is a name if such a file exists.
     const names = exists(path.resolve(cwd, pattern)) ? [pattern] : await matchGlob(pattern, cwd);
-    for (const name of names) listing.addPath(name, path.resolve(cwd, name), true);
+    for (const name of names) await listing.addPath(name, path.resolve(cwd, name), true);
   }
   return listing.inputs;
 }

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { UsageError, errorMessage } from '../base/errors.ts';
-import { realPath } from '../runtime/storage/output-directory.ts';
+import { fileSystemOf, holds } from '../fs/filesystem.ts';
 import type { JobReport } from './figures.ts';
 
 /** In the page that scripts/build.ts makes. */
@@ -13,30 +13,23 @@ export function holdsJson(file: string): boolean {
   return /\.json$/i.test(file);
 }
 
-function isReplaceable(file: string): boolean {
-  if (!fs.existsSync(file)) return true;
-  const head = Buffer.alloc(64);
-  const descriptor = fs.openSync(file, 'r');
-  try {
-    return fs.readSync(descriptor, head) === 0 || SIGNATURE.test(head.toString());
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
-
-function checkPlace(file: string, output: string | undefined): void {
-  if (output !== undefined && `${realPath(file)}${path.sep}`.startsWith(`${output}${path.sep}`))
+async function checkPlace(file: string, output: string | undefined): Promise<void> {
+  const fileSystem = fileSystemOf(file);
+  if (output !== undefined && holds(output, await fileSystem.resolve(file)))
     throw new Error('it would lie in the output directory. Put it beside that');
-  if (fs.statSync(file, { throwIfNoEntry: false })?.isFile() === false) throw new Error('it is not a file');
-  if (!isReplaceable(file)) throw new Error('that file exists and is not a report. Remove it, or choose another name');
+  const existing = await fileSystem.stat(file);
+  if (existing && existing.kind !== 'file') throw new Error('it is not a file');
+  const head = Buffer.alloc(64);
+  if (existing && (await fileSystem.read(file, 0, head)) > 0 && !SIGNATURE.test(head.toString()))
+    throw new Error('that file exists and is not a report. Remove it, or choose another name');
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.accessSync(path.dirname(file), fs.constants.W_OK);
 }
 
 /** Refuses now what could not be written after the job, or would cost the user a file. */
-export function checkReportFile(file: string, output: string | undefined): void {
+export async function checkReportFile(file: string, output: string | undefined): Promise<void> {
   try {
-    checkPlace(file, output);
+    await checkPlace(file, output);
   } catch (error) {
     throw new UsageError(`cannot write the report ${file}: ${errorMessage(error)}.`);
   }
@@ -48,14 +41,23 @@ function pageOf(json: string): string {
   return page.replace(FIGURES_MARK, () => json.replaceAll('<', '\\u003c'));
 }
 
-/** A reader finds the earlier report or this one, whole. */
-export function writeReport(file: string, report: JobReport): void {
-  const json = JSON.stringify(report);
-  const temporary = path.join(path.dirname(file), `.${path.basename(file)}.${process.pid}.tmp`);
-  try {
-    fs.writeFileSync(temporary, holdsJson(file) ? json : pageOf(json));
-    fs.renameSync(temporary, file);
-  } finally {
-    fs.rmSync(temporary, { force: true });
+/** Writes a job's reports to one file, in turn. A reader finds one of them, whole. */
+export class ReportWriter {
+  /** Settles once all that was given so far is written, or has failed. */
+  written: Promise<void> = Promise.resolve();
+  readonly file: string;
+  private readonly onError: (error: unknown) => void;
+
+  constructor(file: string, onError: (error: unknown) => void) {
+    this.file = file;
+    this.onError = onError;
+  }
+
+  write(report: JobReport): void {
+    const { file } = this;
+    const json = JSON.stringify(report);
+    this.written = this.written
+      .then(() => fileSystemOf(file).create(file, holdsJson(file) ? json : pageOf(json), { isDurable: false }))
+      .catch(this.onError);
   }
 }

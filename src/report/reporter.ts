@@ -6,7 +6,7 @@ import type { JobEvent, JobResult, TaskEvent } from './events.ts';
 import type { PlannedStep } from '../plan/plan.ts';
 import { adviceFor } from './advice.ts';
 import { type AttemptFigures, type JobReport, REPORT_VERSION } from './figures.ts';
-import { checkReportFile, holdsJson, writeReport } from './report-file.ts';
+import { ReportWriter, checkReportFile, holdsJson } from './report-file.ts';
 import { StepTally } from './step-tally.ts';
 
 const MAX_ATTEMPTS = 10_000;
@@ -36,7 +36,7 @@ function jobName(program: ReportedJob): string {
 export class Reporter {
   private readonly name: string;
   private readonly settings: ReportSettings;
-  private readonly file: string | undefined;
+  private readonly writer: ReportWriter | undefined;
   private readonly emit: (event: JobEvent) => void;
   private readonly startedMs: number;
   private readonly attempts: AttemptFigures[] = [];
@@ -47,13 +47,32 @@ export class Reporter {
   private result: JobResult | undefined;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(program: ReportedJob, settings: ReportSettings, elapsedMs: number, emit: (event: JobEvent) => void) {
+  /** Refuses a file that could not be written. */
+  static async open(
+    program: ReportedJob,
+    settings: ReportSettings,
+    elapsedMs: number,
+    emit: (event: JobEvent) => void,
+  ): Promise<Reporter> {
+    if (typeof settings.report === 'string') await checkReportFile(settings.report, settings.output);
+    return new Reporter(program, settings, elapsedMs, emit);
+  }
+
+  private constructor(
+    program: ReportedJob,
+    settings: ReportSettings,
+    elapsedMs: number,
+    emit: (event: JobEvent) => void,
+  ) {
     this.name = redact(jobName(program));
     this.settings = settings;
-    this.file = typeof settings.report === 'string' ? settings.report : undefined;
     this.startedMs = Math.round(Date.now() - elapsedMs);
     this.emit = emit;
-    if (this.file !== undefined) checkReportFile(this.file, settings.output);
+    const { report: file } = settings;
+    // The job's own outcome stands, whatever becomes of its report.
+    const warn = (error: unknown): void =>
+      emit({ type: 'warning', text: `cannot write the report ${file}: ${errorMessage(error)}` });
+    if (typeof file === 'string') this.writer = new ReportWriter(file, warn);
   }
 
   begin(steps: readonly PlannedStep[], files: readonly { name: string }[], inputBytes: number): void {
@@ -72,12 +91,13 @@ export class Reporter {
     else if (event.type === 'done') this.result = event.result;
   }
 
-  end(error: unknown, wasAborted: boolean): void {
+  async end(error: unknown, wasAborted: boolean): Promise<void> {
     clearInterval(this.timer);
     if (this.result) this.publish(this.figures('succeeded'));
     else if (wasAborted) this.publish(this.figures('interrupted'));
     else
       this.publish({ ...this.figures('failed'), error: error === undefined ? undefined : redact(errorMessage(error)) });
+    await this.writer?.written;
   }
 
   private addAttempt(event: TaskEvent): void {
@@ -116,15 +136,10 @@ export class Reporter {
     };
   }
 
-  /** The job's own outcome stands, whatever becomes of its report. */
   private publish(report: JobReport): void {
     // A job that was refused, as when its output exists, leaves the report of the one that wrote that.
-    const file = this.steps.length > 0 ? this.file : undefined;
-    try {
-      if (file !== undefined && (report.state !== 'running' || holdsJson(file))) writeReport(file, report);
-    } catch (error) {
-      this.emit({ type: 'warning', text: `cannot write the report ${file}: ${errorMessage(error)}` });
-    }
+    const writer = this.steps.length > 0 ? this.writer : undefined;
+    if (writer && (report.state !== 'running' || holdsJson(writer.file))) writer.write(report);
     this.emit({ type: 'report', report });
   }
 }

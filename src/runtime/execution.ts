@@ -2,6 +2,8 @@ import path from 'node:path';
 import { CODEC_EXTENSIONS, type CodecName } from '../formats/codecs/codecs.ts';
 import { machineMemory } from '../base/machine.ts';
 import { explainSystemError } from '../fs/files.ts';
+import { fileSystemOf } from '../fs/filesystem.ts';
+import { local } from '../fs/local.ts';
 import { checkUnchanged } from '../formats/input-file.ts';
 import { STDIN } from '../input-split/list-inputs.ts';
 import { packedWeight } from '../input-split/plan-splits.ts';
@@ -15,14 +17,7 @@ import { type PlannedStep, planSteps, runsFunctions } from '../plan/plan.ts';
 import type { Reporter } from '../report/reporter.ts';
 import { type Part, assembleOutput } from './storage/assemble.ts';
 import { Ledger } from './storage/ledger.ts';
-import {
-  checkOutput,
-  checkOutputIsApart,
-  checkOutputIsNoInput,
-  publish,
-  realPath,
-  restorePrevious,
-} from './storage/output-directory.ts';
+import { checkOutput, checkOutputIsApart, checkOutputIsNoInput, publishOutput } from './storage/output-directory.ts';
 import { REJECTS_NAME, checkRejectsFile, writeRejectsFile } from './storage/rejects-file.ts';
 import { Workspace } from './storage/workspace.ts';
 import type { JobSetup, TaskSource } from './tasks/protocol.ts';
@@ -63,7 +58,7 @@ export class Execution {
 
   constructor(program: Program, options: RunOptions) {
     const settings = resolveOptions(options);
-    this.settings = { ...settings, output: settings.output && realPath(settings.output) };
+    this.settings = { ...settings, output: settings.output && local.resolve(settings.output) };
     this.program = program;
     this.options = options;
     this.runner = new LocalRunner(settings.workers, {
@@ -96,8 +91,7 @@ export class Execution {
     const rejects = hasRejects ? [{ name: REJECTS_NAME, pieces: result.rejects }] : [];
     try {
       await assembleOutput(staged, [...parts, ...rejects], result.sideFiles, this.settings.resume, this.signal);
-      this.signal.throwIfAborted();
-      await publish(staged, output, this.settings.overwrite);
+      await publishOutput(staged, output, this.settings.overwrite, this.signal);
     } catch (error) {
       throw this.fail(error, output);
     }
@@ -131,7 +125,7 @@ export class Execution {
     if (!this.hasSucceeded) await threadsEnded;
     const [, problems = []] = await Promise.all([threadsEnded, this.workspace?.close(!this.hasSucceeded)]);
     for (const text of problems) this.report({ type: 'warning', text });
-    this.reporter?.end(this.failure, this.options.signal?.aborted === true);
+    await this.reporter?.end(this.failure, this.options.signal?.aborted === true);
   }
 
   private fail(error: unknown, place: string): unknown {
@@ -153,19 +147,21 @@ export class Execution {
     const { settings, signal, program, report } = this;
     if (settings.report) {
       const { Reporter } = await import('../report/reporter.ts');
-      this.reporter = new Reporter(program, settings, performance.now() - this.startedMs, report);
+      this.reporter = await Reporter.open(program, settings, performance.now() - this.startedMs, report);
     }
     if (settings.runner) this.runner = await loadRunner(settings.runner, settings.workers);
     const { runner } = this;
     const { output } = settings;
     signal.throwIfAborted();
     if (output !== undefined) {
-      if (await restorePrevious(output))
+      if (await fileSystemOf(output).recover(output))
         report({ type: 'warning', text: `${output} is put back: a job was killed while it replaced it` });
-      checkOutput(output, settings.overwrite);
-      checkOutputIsApart(output, settings);
+      await checkOutput(output, settings.overwrite);
+      await checkOutputIsApart(output, settings);
     }
-    const workspace = (this.workspace = new Workspace(settings));
+    const { tmpDir, resume, cwd, input } = settings;
+    const isShared = settings.runner !== undefined;
+    const workspace = (this.workspace = new Workspace({ tmpDir, output, resume, isShared, cwd, input }));
     await workspace.open();
     if ('module' in program || planSteps(program.description, settings).some(runsFunctions)) runner.warmUp?.();
     const loaded = await loadProgram(program, workspace.scratchDir, settings.workers > 0);
@@ -184,7 +180,7 @@ export class Execution {
     // A cluster is not kept waiting while the result is committed or read.
     if (settings.runner) await runner.close();
     inputs.files.forEach(checkUnchanged);
-    if (settings.rejects?.file) await writeRejectsFile(settings.rejects.file, result.rejects);
+    if (settings.rejects?.file) await writeRejectsFile(settings.rejects.file, result.rejects, signal);
     return result;
   }
 
@@ -200,7 +196,7 @@ export class Execution {
     }
     for (const source of sources) await inputs.resolve(source);
     if (settings.output !== undefined) checkOutputIsNoInput(settings.output, inputs.files);
-    if (settings.rejects?.file) checkRejectsFile(settings.rejects.file, settings, inputs.files);
+    if (settings.rejects?.file) await checkRejectsFile(settings.rejects.file, settings, inputs.files);
     this.inputBytes = inputs.bytes;
     return inputs;
   }
@@ -212,6 +208,7 @@ export class Execution {
       dir: workspace.scratchDir,
       fingerprint: fingerprint(loaded, this.settings, inputs.files),
     });
+    await ledger.save();
     if (ledger.change) this.report({ type: 'warning', text: `${ledger.change} changed: starting afresh` });
     await workspace.removeAttempts(ledger.attemptNames());
     return ledger;

@@ -161,6 +161,7 @@ export async function runSteps(request: StepsRequest): Promise<StepsResult> {
       const isListed = error instanceof LostRunsError;
       const [task] = damagedFilesOf(error).map((file) => request.ledger.forgetWriterOf(file, !isListed));
       if (task === undefined) throw error;
+      await request.ledger.save();
       losses.set(task, (losses.get(task) ?? 0) + 1);
       if (losses.get(task)! >= Math.max(2, request.setup.settings.maxAttempts)) throw error;
       request.report({

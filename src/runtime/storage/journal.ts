@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { appendBytes } from '../../fs/files.ts';
+import { replaceFile } from '../../fs/replace-file.ts';
 
 function seal(json: string): string {
   return `${crc32(json)} ${json}`;
@@ -27,8 +28,7 @@ export function appendToJournal(file: string, value: unknown): void {
 }
 
 /** A crash leaves either the old content or the new. */
-export function writeJournal(file: string, values: readonly unknown[]): void {
-  fs.rmSync(`${file}.new`, { force: true });
-  appendBytes(`${file}.new`, values.map(lineOf).join(''));
-  fs.renameSync(`${file}.new`, file);
+export function writeJournal(file: string, values: readonly unknown[]): Promise<void> {
+  const write = (temporary: string): void => fs.writeFileSync(temporary, values.map(lineOf).join(''));
+  return replaceFile(file, write, { temporary: `${file}.new`, isDurable: false });
 }

@@ -72,7 +72,6 @@ export class Ledger {
     const isResumed = written !== undefined && this.change === undefined;
     if (isResumed) for (const entry of entries) this.entries.set(entry.id, entry);
     this.journal = { file, header: isResumed ? written : header };
-    this.rewrite();
   }
 
   get(id: string): TaskResult | undefined {
@@ -115,11 +114,11 @@ export class Ledger {
       const isLost = checksOthers && later === 0 && (lacksRuns(entry) || changedFileOf(entry) !== undefined);
       if (entry === writer || later > 0 || isLost) this.entries.delete(entry.id);
     }
-    this.rewrite();
     return writer.id;
   }
 
-  private rewrite(): void {
-    if (this.journal) writeJournal(this.journal.file, [this.journal.header, ...this.entries.values()]);
+  /** Writes the journal anew. It must be called before the first `add`, and after `forgetWriterOf`. */
+  async save(): Promise<void> {
+    if (this.journal) await writeJournal(this.journal.file, [this.journal.header, ...this.entries.values()]);
   }
 }

@@ -1,10 +1,11 @@
 // What killed and failed jobs leave behind, and when it may be cleared.
 import fs from 'node:fs';
 import path from 'node:path';
+import { SUCCESS, discard } from '../../fs/commit-directory.ts';
 import { removeTree } from '../../fs/files.ts';
 import { type InputFile, checkUnchanged } from '../../formats/input-file.ts';
 import { readJournal, writeJournal } from './journal.ts';
-import { claim, isAbandoned, isOwnDirectory, ownedName } from '../../base/owner.ts';
+import { claim, isAbandoned, isOwnDirectory } from '../../base/owner.ts';
 
 const RESUMABLE_DAYS = 7;
 const MANIFEST = 'manifest';
@@ -22,8 +23,8 @@ export interface Manifest {
   readonly inputs?: readonly InputFile[];
 }
 
-export function writeManifest(dir: string, manifest: Manifest): void {
-  writeJournal(path.join(dir, MANIFEST), [{ version: MANIFEST_VERSION, ...manifest }]);
+export function writeManifest(dir: string, manifest: Manifest): Promise<void> {
+  return writeJournal(path.join(dir, MANIFEST), [{ version: MANIFEST_VERSION, ...manifest }]);
 }
 
 export function readManifest(dir: string): (Manifest & { readonly version: number }) | undefined {
@@ -36,7 +37,7 @@ function couldResume(dir: string): boolean {
   const writtenMs = fs.statSync(path.join(dir, MANIFEST)).mtimeMs;
   if (Date.now() - writtenMs > RESUMABLE_DAYS * 86_400_000) return false;
   if (manifest.version !== MANIFEST_VERSION) return true;
-  const success = manifest.output && fs.statSync(path.join(manifest.output, '_SUCCESS'), { throwIfNoEntry: false });
+  const success = manifest.output && fs.statSync(path.join(manifest.output, SUCCESS), { throwIfNoEntry: false });
   if (!manifest.inputs || !fs.existsSync(manifest.scratch) || (success && success.mtimeMs > writtenMs)) return false;
   try {
     manifest.inputs.forEach(checkUnchanged);
@@ -44,13 +45,6 @@ function couldResume(dir: string): boolean {
   } catch {
     return false;
   }
-}
-
-/** Under its new name, what a crash leaves of the directory is taken for nothing but rubbish. */
-export async function discard(dir: string): Promise<void> {
-  const rubbish = path.join(path.dirname(dir), ownedName('.mr-job'));
-  fs.renameSync(dir, rubbish);
-  await removeTree(rubbish);
 }
 
 /** Removes a job's directory. One that can be resumed must have been claimed. */

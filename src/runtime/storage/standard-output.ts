@@ -4,8 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CodecName } from '../../formats/codecs/codecs.ts';
 import { MrError, errorCode, errorMessage } from '../../base/errors.ts';
 import type { Piece } from '../tasks/protocol.ts';
-import { readPiece } from './assemble.ts';
-import { compressedPieces } from './compressed-part.ts';
+import { contentOf } from './piece-content.ts';
 
 /** For a file, Node's stream takes a write that a full disk cut short for a whole one. */
 function fileBehind(stream: Writable): number | undefined {
@@ -35,8 +34,7 @@ export async function writeToStdout(
   signal.addEventListener('abort', () => onAbort());
   stdout.once('error', ignore);
   try {
-    if (codec) for await (const chunk of compressedPieces(pieces, codec, signal)) await write(chunk);
-    else for (const piece of pieces) await readPiece(piece, write);
+    for await (const chunk of contentOf(pieces, signal, codec)) await write(chunk);
   } catch (cause) {
     signal.throwIfAborted();
     if (errorCode(cause) === 'EPIPE' || errorCode(cause) === 'ECONNRESET') return;

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { siblingOf } from '../../fs/commit-directory.ts';
 import { explainFullDisk, removeTree } from '../../fs/files.ts';
 import { MrError, errorCode, errorMessage } from '../../base/errors.ts';
 import type { InputFile } from '../../formats/input-file.ts';
-import type { Settings } from '../options.ts';
 import { atExit } from '../../base/at-exit.ts';
 import { readManifest, removeJobDirectory, sweep, writeManifest } from './leftovers.ts';
 import { claim, isForeign, isOwnDirectory, ownedName } from '../../base/owner.ts';
@@ -14,9 +14,16 @@ const PRIVATE = 0o700;
 const CLAIM_TRIES = 5;
 const CLAIM_PAUSE_MS = 40;
 
-/** A hidden name beside the output. */
-export function siblingOf(output: string, name: string): string {
-  return path.join(path.dirname(output), `.${path.basename(output).slice(0, 40)}.${name}`);
+/** Where a job's directories lie, and what tells it from other jobs. */
+export interface Places {
+  readonly tmpDir: string;
+  readonly output?: string;
+  readonly resume?: boolean;
+  /** Other hosts use the scratch directory too. */
+  readonly isShared?: boolean;
+  /** Known by these, a job without an output can be resumed. */
+  readonly cwd?: string;
+  readonly input?: readonly string[];
 }
 
 function makePrivate(dir: string, option: string): void {
@@ -56,7 +63,7 @@ async function takeOver(dir: string, option: string): Promise<string> {
   }
 }
 
-function resumableName({ output, cwd, input, tmpDir }: Settings): string {
+function resumableName({ output, cwd, input, tmpDir }: Places): string {
   const identity = JSON.stringify([process.getuid!(), tmpDir, output ?? [cwd, input]]);
   return `mr-resume-${process.getBuiltinModule('node:crypto').hash('sha256', identity).slice(0, 16)}`;
 }
@@ -68,17 +75,17 @@ function resumableName({ output, cwd, input, tmpDir }: Settings): string {
 export class Workspace {
   readonly scratchDir: string;
   readonly stagingDir: string;
-  private readonly settings: Settings;
+  private readonly places: Places;
   /** The directories that this job holds, each with its mark if it is resumable. */
   private readonly held = new Map<string, string | undefined>();
   private readonly forgetExit: () => void;
 
-  constructor(settings: Settings) {
-    const { tmpDir, output, resume } = settings;
-    const name = resume ? resumableName(settings) : ownedName('mr-job');
-    this.settings = settings;
+  constructor(places: Places) {
+    const { tmpDir, output, resume, isShared } = places;
+    const name = resume ? resumableName(places) : ownedName('mr-job');
+    this.places = places;
     // Shared with other hosts, it lies among the user's files, where it must not be taken for input.
-    this.scratchDir = path.join(tmpDir, settings.runner ? `.${name}` : name);
+    this.scratchDir = path.join(tmpDir, isShared ? `.${name}` : name);
     this.stagingDir = output === undefined ? this.scratchDir : siblingOf(output, name);
     this.forgetExit = atExit(() => {
       for (const [dir, mark] of this.held) fs.rmSync(mark ?? dir, { recursive: true, force: true, maxRetries: 3 });
@@ -87,7 +94,7 @@ export class Workspace {
 
   /** Clears what other jobs have left, and makes the scratch directory. */
   async open(): Promise<void> {
-    const { tmpDir, output } = this.settings;
+    const { tmpDir, output } = this.places;
     for (const parent of output === undefined ? [tmpDir] : [tmpDir, path.dirname(output)])
       await sweep(parent, [this.scratchDir, this.stagingDir]);
     await this.hold(this.scratchDir, '--tmp-dir');
@@ -96,12 +103,12 @@ export class Workspace {
   /** Makes the staging directory, once the job is known to be able to start. */
   async prepare(inputs: readonly InputFile[]): Promise<void> {
     const { scratchDir: scratch, stagingDir: staging } = this;
-    const { output, resume } = this.settings;
+    const { output, resume } = this.places;
     const manifest = { scratch, staging, output, inputs: resume ? inputs : undefined };
-    writeManifest(scratch, manifest);
+    await writeManifest(scratch, manifest);
     if (staging === scratch) return;
     await this.hold(staging, '--output');
-    if (resume) writeManifest(staging, manifest);
+    if (resume) await writeManifest(staging, manifest);
   }
 
   /** Removes the attempts' directories, except those named, and what an earlier run left of its commit. */
@@ -129,7 +136,7 @@ export class Workspace {
   }
 
   private async hold(dir: string, option: string): Promise<void> {
-    if (this.settings.resume) return void this.held.set(dir, await takeOver(dir, option));
+    if (this.places.resume) return void this.held.set(dir, await takeOver(dir, option));
     makePrivate(dir, option);
     this.held.set(dir, undefined);
   }

@@ -4,7 +4,7 @@ import v8 from 'node:v8';
 import { MrError, errorCode } from '../../base/errors.ts';
 import { loadDescription } from '../../runtime/code/program.ts';
 import type { JobEvent, JobResult } from '../../report/events.ts';
-import { writeReport } from '../../report/report-file.ts';
+import { ReportWriter } from '../../report/report-file.ts';
 import { runProgram } from '../../job/run.ts';
 import type { JobOptions, JobReply, JobRequest } from './job-protocol.ts';
 
@@ -20,8 +20,9 @@ function logText(event: JobEvent): string | undefined {
 async function serve({ program, options, inputIsImplied }: JobRequest, reportFile: string): Promise<JobReply> {
   const controller = new AbortController();
   process.once('SIGTERM', () => controller.abort());
+  const reports = new ReportWriter(reportFile, (error) => controller.abort(error));
   const onEvent = (event: JobEvent): void => {
-    if (event.type === 'report') writeReport(reportFile, event.report);
+    if (event.type === 'report') reports.write(event.report);
     const text = logText(event);
     if (text !== undefined) console.error(text);
   };
@@ -38,6 +39,8 @@ async function serve({ program, options, inputIsImplied }: JobRequest, reportFil
   } catch (error) {
     const message = error instanceof MrError ? error.message : String((error as Error).stack ?? error);
     return { error: { code: errorCode(error) ?? 'MR_JOB', message } };
+  } finally {
+    await reports.written;
   }
 }
 
