@@ -3,6 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import { isBuiltin } from 'node:module';
 import path from 'node:path';
 import asc from 'assemblyscript/asc';
 import binaryen from 'assemblyscript/binaryen';
@@ -28,6 +29,23 @@ async function buildWorkerLoader({ outputs }: Metafile): Promise<void> {
   });
 }
 
+/** For each entry, the packages that it imports, at once or lazily. Spark's payload is packed by this list. */
+function listPackages({ outputs }: Metafile): void {
+  const packagesOf = (entry: string): string[] => {
+    const [files, packages] = [new Set([entry]), new Set<string>()];
+    for (const file of files) {
+      for (const { path: imported, external } of outputs[file]!.imports) {
+        if (!external) files.add(imported);
+        else if (!isBuiltin(imported)) packages.add(imported.split('/', imported.startsWith('@') ? 2 : 1).join('/'));
+      }
+    }
+    return [...packages].sort();
+  };
+  const entries = Object.keys(outputs).filter((file) => outputs[file]!.entryPoint?.endsWith(ENTRY_SUFFIX));
+  const list = Object.fromEntries(entries.map((file) => [path.basename(file), packagesOf(file)]));
+  fs.writeFileSync('dist/entry-packages.json', JSON.stringify(list));
+}
+
 async function bundleEntries(): Promise<void> {
   const entries = fs.readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((f) => f.endsWith(ENTRY_SUFFIX));
   const { metafile } = await build({
@@ -43,6 +61,7 @@ async function bundleEntries(): Promise<void> {
     logLevel: 'warning',
   });
   await buildWorkerLoader(metafile);
+  listPackages(metafile);
   fs.chmodSync('dist/cli.js', 0o755);
 }
 

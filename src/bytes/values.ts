@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import type { Packr } from 'msgpackr';
+import { requirePackage } from '../base/require-package.ts';
 import type { BatchBuilder } from './batch-builder.ts';
 import { OTHER_TAGS, SMALL_INTEGERS, readPlain, writePlain } from './plain-values.ts';
 import { ValueInspector } from './value-rules.ts';
@@ -9,13 +9,12 @@ const BUFFER = OTHER_TAGS;
 const MSGPACK = OTHER_TAGS + 1;
 const V8 = OTHER_TAGS + 2;
 
-const require = createRequire(import.meta.url);
 const inspector = new ValueInspector();
 let sharedPackr: Packr | undefined;
 
 /** Loaded at the first value that needs it. Each value carries its own field names, so any task can read it. */
 function packr(): Packr {
-  sharedPackr ??= new (require('msgpackr') as typeof import('msgpackr')).Packr({
+  sharedPackr ??= new (requirePackage<typeof import('msgpackr')>('msgpackr').Packr)({
     useRecords: true,
     moreTypes: true,
     useBigIntExtension: true,

@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
+import { requirePackage } from '../base/require-package.ts';
 import { errorCode, errorMessage } from '../base/errors.ts';
 import type { Pulse } from '../operator/pulse.ts';
 import type { TaskNote } from '../operator/scope.ts';
@@ -34,7 +34,7 @@ export class ThreadPool {
   private readonly piscina: Piscina<WorkerRequest, AttemptOutcome>;
 
   constructor(threads: number, onStray: (message: StrayMessage) => void) {
-    const { Piscina } = createRequire(import.meta.url)('piscina') as typeof import('piscina');
+    const { Piscina } = requirePackage<typeof import('piscina')>('piscina');
     this.piscina = new Piscina({
       filename: new URL('./worker-loader.cjs', import.meta.url).href,
       name: 'run',

@@ -1,7 +1,7 @@
 // A block on disk: stored length, raw length and CRC-32 of the stored bytes (4 little-endian bytes each), then the
 // stored bytes. They are lz4 if the lengths differ.
-import { createRequire } from 'node:module';
 import { crc32 } from 'node:zlib';
+import { requirePackage } from '../base/require-package.ts';
 import { MrError } from '../base/errors.ts';
 
 export const BLOCK_HEADER_BYTES = 12;
@@ -11,11 +11,10 @@ const MAX_BYTES_PER_TURN = 32 * 2 ** 20;
 const WORTHWHILE_RATIO = 0.8;
 const BLOCKS_BETWEEN_TRIES = 16;
 
-const require = createRequire(import.meta.url);
 let bytesThisTurn = 0;
 
 function lz4(): typeof import('lz4-napi') {
-  return require('lz4-napi') as typeof import('lz4-napi');
+  return requirePackage('lz4-napi');
 }
 
 /** A scratch file is not as it was written. The task that wrote it can be run again. */

@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import { requirePackage } from '../../base/require-package.ts';
 import { ByteReader } from '../../bytes/byte-reader.ts';
 import { BitWriter, CHECKSUM_BITS, HEADER, MARK_BITS, findMark, foldChecksum, readBits } from './bzip2-bits.ts';
 
@@ -13,7 +13,7 @@ const BLOCK_INPUT_BYTES = 719_000;
 let library: Promise<{ encoder: Encoder }> | undefined;
 
 function loadEncoder(): Promise<{ encoder: Encoder }> {
-  const create = createRequire(import.meta.url)('libbzip2-wasm') as () => { then(ready: (m: Encoder) => void): void };
+  const create = requirePackage<() => { then(ready: (m: Encoder) => void): void }>('libbzip2-wasm');
   // The library would take over the process's error handling.
   const events = ['uncaughtException', 'unhandledRejection'];
   const emitter: NodeJS.EventEmitter = process;

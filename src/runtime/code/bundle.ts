@@ -1,12 +1,12 @@
 import fs from 'node:fs';
-import { createRequire, isBuiltin } from 'node:module';
+import { isBuiltin } from 'node:module';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BuildFailure, Loader, Plugin } from 'esbuild';
 import { UsageError } from '../../base/errors.ts';
+import { requirePackage } from '../../base/require-package.ts';
 
-// As CommonJS it loads without being searched for its exports first.
-const esbuild = createRequire(import.meta.url)('esbuild') as typeof import('esbuild');
+const esbuild = requirePackage<typeof import('esbuild')>('esbuild');
 
 const ENGINE_ENTRIES: Readonly<Record<string, string>> = {
   'mr-engine': './index.js',
@@ -79,22 +79,35 @@ const keepLocations: Plugin = {
   },
 };
 
+export interface JobBundle {
+  readonly text: string;
+  /** The files that it loads from outside itself. */
+  readonly outside: readonly string[];
+}
+
 let activeBuilds = 0;
 
 /**
  * One JavaScript module with all of a job's own files in it. It can be loaded from any directory, or with `refer`
  * from beside a copy of `file`.
  */
-export async function bundleJob(file: string, refer?: Refer): Promise<string> {
+export async function bundleJob(file: string, refer?: Refer): Promise<JobBundle> {
   const location = refer ? 'import.meta.url' : JSON.stringify(file);
+  const filesByName = new Map<string, string>();
+  const nameOf: Refer = (outside, isRequired) => {
+    const name = (refer ?? absolutely)(outside, isRequired);
+    filesByName.set(name, outside);
+    return name;
+  };
   activeBuilds++;
   try {
-    const { outputFiles } = await esbuild.build({
+    const { outputFiles, metafile } = await esbuild.build({
       entryPoints: [file],
       absWorkingDir: path.dirname(file),
       outfile: '/job.mjs',
       sourceRoot: 'file:///',
       write: false,
+      metafile: true,
       bundle: true,
       format: 'esm',
       platform: 'node',
@@ -103,9 +116,10 @@ export async function bundleJob(file: string, refer?: Refer): Promise<string> {
       sourcemap: 'inline',
       logLevel: 'silent',
       banner: { js: `var require = process.getBuiltinModule('module').createRequire(${location});` },
-      plugins: [keepPackagesOutside(refer ?? absolutely), keepLocations],
+      plugins: [keepPackagesOutside(nameOf), keepLocations],
     });
-    return outputFiles[0]!.text;
+    const imports = Object.values(metafile.outputs).flatMap((output) => output.imports);
+    return { text: outputFiles[0]!.text, outside: imports.flatMap(({ path: name }) => filesByName.get(name) ?? []) };
   } catch (error) {
     const { errors } = error as Partial<BuildFailure>;
     if (!errors) throw error;

@@ -43,7 +43,7 @@ export async function refuseNestedRun(): Promise<void> {
 
 async function loadModule(file: string, scratchDir: string): Promise<LoadedProgram> {
   if (!fs.statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`there is no job module ${file}.`);
-  const bundle = await (await import('./bundle.ts')).bundleJob(file);
+  const { text: bundle } = await (await import('./bundle.ts')).bundleJob(file);
   const bundleFile = path.join(scratchDir, `${uniqueName('job')}.mjs`);
   appendBytes(bundleFile, bundle);
   const code: JobCode = { kind: 'module', url: pathToFileURL(bundleFile).href };

@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { REQUIRED_PACKAGES } from '../../base/require-package.ts';
 import type { Mirror } from './mirror.ts';
 
 const ENGINE_DIR = import.meta.dirname;
 const ENGINE_ROOT = path.dirname(ENGINE_DIR);
+const HOST_ENTRIES = ['spark-host.js', 'worker.js'];
 const PORTABLE = /\.([cm]?js|json|wasm)$/;
 const NEVER_LOADED = /\.(d\.[cm]?ts|[cm]?[jt]s\.map)$/;
 
@@ -17,6 +19,12 @@ interface PackageJson {
 function readPackage(dir: string): Partial<PackageJson> {
   const file = path.join(dir, 'package.json');
   return fs.existsSync(file) ? (JSON.parse(fs.readFileSync(file, 'utf8')) as PackageJson) : {};
+}
+
+/** The packages that an entry of the engine can import, which the build takes from esbuild's metafile. */
+function packagesOf(entry: string): readonly string[] {
+  const text = fs.readFileSync(path.join(ENGINE_DIR, 'entry-packages.json'), 'utf8');
+  return (JSON.parse(text) as Record<string, string[]>)[entry]!;
 }
 
 /** Where Node finds the package `name` from `dir`. */
@@ -40,32 +48,24 @@ export class PackageCopier {
 
   /** A file that the job's bundle leaves outside: an entry of the engine, a file of a package, or an add-on. */
   addImported(file: string): void {
-    // Workflows need the run store, and so its native library.
-    if (path.dirname(file) === ENGINE_DIR) return this.addEngine([file], path.basename(file) !== 'workflow.js');
+    if (path.dirname(file) === ENGINE_DIR) return this.addPackagesOf(path.basename(file));
     const root = /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file)?.[0];
     if (root) return this.addPackage(root, false);
     this.native.add(path.basename(file));
     this.mirror.copy(file);
   }
 
-  /**
-   * The files of the engine that its entries can reach, and the packages that those name. `portably` leaves out all
-   * native code: running tasks needs none, so the hosts may be of any architecture.
-   */
-  addEngine(entries: readonly string[], portably: boolean): void {
-    const dependencies = readPackage(ENGINE_ROOT).dependencies ?? {};
-    const files = new Set(entries);
+  /** All of the engine's files, since they also find each other by URL, and the packages that a task can load. */
+  addEngine(): void {
     this.mirror.copy(path.join(ENGINE_ROOT, 'package.json'));
-    for (const file of files) {
-      this.mirror.copy(file);
-      const source = /\.c?js$/.test(file) ? fs.readFileSync(file, 'utf8') : '';
-      for (const [, name] of source.matchAll(/"\.\/([\w-]+\.\w+)"/g)) {
-        if (fs.existsSync(path.join(ENGINE_DIR, name!))) files.add(path.join(ENGINE_DIR, name!));
-      }
-      for (const [, name] of source.matchAll(/"((?:@[\w.-]+\/)?[\w.-]+)["/]/g)) {
-        if (Object.hasOwn(dependencies, name!)) this.addDependency(name!, ENGINE_ROOT, portably);
-      }
-    }
+    this.mirror.copy(ENGINE_DIR, (_, stats) => stats.isFile());
+    for (const name of REQUIRED_PACKAGES) this.addDependency(name, ENGINE_ROOT, true);
+    for (const entry of HOST_ENTRIES) this.addPackagesOf(entry);
+  }
+
+  /** Tasks need no native code, so the hosts may be of any architecture. Workflows need the run store's. */
+  private addPackagesOf(entry: string): void {
+    for (const name of packagesOf(entry)) this.addDependency(name, ENGINE_ROOT, entry !== 'workflow.js');
   }
 
   private addDependency(name: string, from: string, portably: boolean): void {
@@ -76,6 +76,7 @@ export class PackageCopier {
     if (real !== place) this.mirror.link(place, real);
   }
 
+  /** `portably` leaves out all native code. */
   private addPackage(dir: string, portably: boolean): void {
     if (this.copied.has(dir) || (portably && this.copiedPortably.has(dir))) return;
     (portably ? this.copiedPortably : this.copied).add(dir);

@@ -52,15 +52,13 @@ function filesOfCommands({ loaded, setup: { settings } }: RunnerJob): string[] {
 async function addModule(module: string, mirror: Mirror, packages: PackageCopier): Promise<JobCode> {
   const { bundleJob } = await import('../../runtime/code/bundle.ts');
   const dir = path.dirname(fs.realpathSync(module));
-  const imported = new Set<string>();
-  const bundle = await bundleJob(module, (file, isRequired) => {
-    imported.add(file);
+  const { text, outside } = await bundleJob(module, (file, isRequired) => {
     const [from, to] = [dir, file].map((place) => (isRequired ? place : pathToFileURL(place).pathname));
     return `./${path.relative(from!, to!)}`;
   });
-  for (const file of imported) packages.addImported(file);
+  for (const file of outside) packages.addImported(file);
   const file = path.join(dir, `${uniqueName('job')}.mjs`);
-  mirror.write(file, bundle);
+  mirror.write(file, text);
   return { kind: 'module', url: pathToFileURL(file).href };
 }
 
@@ -80,7 +78,8 @@ export async function packPayload(job: RunnerJob, files: readonly string[], dir:
   const mirror = new Mirror(path.join(dir, 'payload'));
   const packages = new PackageCopier(mirror);
   const code = 'module' in program ? await addModule(program.module, mirror, packages) : setup.code!;
-  packages.addEngine([HOST_ENTRY, ...(code.kind === 'factory' ? [fileURLToPath(code.url)] : [])], true);
+  packages.addEngine();
+  if (code.kind === 'factory') packages.addImported(fileURLToPath(code.url));
   mirror.makeDirectory(setup.settings.cwd);
   const manifest: Manifest = {
     workingFiles: addFiles([...filesOfCommands(job), ...files], mirror),
