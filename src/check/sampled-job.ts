@@ -5,6 +5,7 @@ import type { Program } from '../runtime/code/program.ts';
 import type { IterableSource, LeafSource } from '../plan/description.ts';
 import type { JobEvent } from '../report/events.ts';
 import type { RunOptions, Settings } from '../runtime/options.ts';
+import { leavesOf } from '../plan/graph.ts';
 import { type PlannedStep, planSteps } from '../plan/plan.ts';
 import { collectProgram, runProgram } from '../job/run.ts';
 import { Inputs } from '../runtime/inputs.ts';
@@ -47,9 +48,7 @@ export class SampledJob {
     this.loaded = await loadProgram(program, dir, true);
     const { description } = this.loaded;
     this.steps = planSteps(description, settings).filter(({ isFinishing }) => !isFinishing);
-    const leaves = this.steps.flatMap(({ inputs }) =>
-      inputs.flatMap(({ source }) => (source.kind === 'step' ? [] : source)),
-    );
+    const leaves = leavesOf(this.steps);
     const inputs = new Inputs(settings, dir, signal);
     await inputs.list([...leaves, ...Object.values(description.side)]);
     const request = {

@@ -1,7 +1,8 @@
 // One way of running a job on its sample. The calling thread and each worker derive the same description from it.
 import type { JobCode } from '../runtime/code/program.ts';
-import type { CustomSource, JobDescription, LeafSource, Source, Step } from '../plan/description.ts';
-import { type PlanSettings, type PlannedInput, planSteps } from '../plan/plan.ts';
+import type { CustomSource, JobDescription, LeafSource } from '../plan/description.ts';
+import { type GraphStep, fromGraph } from '../plan/graph.ts';
+import { type PlanSettings, planSteps } from '../plan/plan.ts';
 import { type Combining, withCombining } from './combining.ts';
 import { type Order, rearranged, reordering } from './reorder.ts';
 import { type Sample, type Stretch, cutSample, openStretches } from './sample.ts';
@@ -43,25 +44,21 @@ export function describeTrial(
   trial: Trial,
   samples?: Samples,
 ): JobDescription {
-  const steps: Step[] = [];
-  for (const { inputs, shuffle, limit, isFinishing } of planSteps(description, settings)) {
-    if (isFinishing) break;
+  const planned = planSteps(description, settings).filter(({ isFinishing }) => !isFinishing);
+  const steps = planned.map(({ inputs, shuffle, limit }): GraphStep => {
     const order = shuffle && trial.order;
-    const sourceOf = ({ source }: PlannedInput): Source =>
-      source.kind === 'step'
-        ? { kind: 'step', step: steps[source.index]! }
-        : sampled(source, { ...trial, order }, samples);
-    const mapperOf = ({ source, mapper }: PlannedInput): PlannedInput['mapper'] =>
-      order ? reordering(mapper, source.kind === 'step', order) : mapper;
-    steps.push({
-      inputs: inputs.map((input) => ({ source: sourceOf(input), mapper: mapperOf(input) })),
+    return {
+      inputs: inputs.map(({ source, mapper }) => ({
+        source: source.kind === 'step' ? source : sampled(source, { ...trial, order }, samples),
+        mapper: order ? reordering(mapper, source.kind === 'step', order) : mapper,
+      })),
       shuffle: shuffle && withCombining(shuffle, trial.combining),
       limit,
-    });
-  }
+    };
+  });
   const side = Object.entries(description.side).map(([name, source]) => {
     const items = samples?.get(source) as readonly unknown[] | undefined;
     return [name, source.kind === 'iterable' && items ? { ...source, items } : source] as const;
   });
-  return { step: steps.at(-1)!, side: Object.fromEntries(side) };
+  return { step: fromGraph({ steps, sinks: [steps.length - 1] })[0]!, side: Object.fromEntries(side) };
 }

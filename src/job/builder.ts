@@ -3,6 +3,7 @@ import { UsageError } from '../base/errors.ts';
 import type { TypedOrder } from '../map/shuffle-keys.ts';
 import type { Reducer, Shuffle } from '../map/shuffle-step.ts';
 import type { JobDescription, LeafSource, Step, StepInput } from '../plan/description.ts';
+import { toGraph } from '../plan/graph.ts';
 import type { JobResult } from '../report/events.ts';
 import type { EmptyJob } from './job-types.ts';
 import { descriptionOf } from '../runtime/code/program.ts';
@@ -18,10 +19,6 @@ function after(step: Step): Step {
 
 function keepsKeys(reducer: Reducer | undefined): boolean {
   return reducer === undefined || reducer.kind === 'function' || reducer.kind === 'aggregator';
-}
-
-function leafCount({ inputs }: Step): number {
-  return inputs.reduce((total, { source }) => total + (source.kind === 'step' ? leafCount(source.step) : 1), 0);
 }
 
 function withLeaf(step: Step, leaf: LeafSource): Step {
@@ -43,7 +40,8 @@ class JobBuilder {
 
   from(source: unknown): JobBuilder {
     const { step } = this.description;
-    if (leafCount(step) > 1) throw new UsageError('a union has several sources. Call .from() on each of its jobs.');
+    if (toGraph([step]).steps.some(({ inputs }) => inputs.length > 1))
+      throw new UsageError('a union has several sources. Call .from() on each of its jobs.');
     return this.with(withLeaf(step, toSource(source)));
   }
 

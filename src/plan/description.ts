@@ -58,7 +58,7 @@ export interface CustomOutput {
 export interface JobDescription {
   /** For its report. */
   readonly name?: string;
-  /** The last step, which has the earlier ones among its sources. */
+  /** The last step, which has the earlier ones among its sources. One that several read runs once. */
   readonly step: Step;
   readonly side: Readonly<Record<string, FilesSource | IterableSource>>;
   readonly output?: CustomOutput;

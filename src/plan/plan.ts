@@ -3,21 +3,16 @@ import { UsageError } from '../base/errors.ts';
 import { FORMATS, type FileFormat } from '../formats/formats.ts';
 import { passThrough } from '../map/function-mapper.ts';
 import type { RecordEncoding } from '../shuffle/record-file.ts';
-import { bareValueOf } from '../map/shuffle-step.ts';
+import { type Shuffle, bareValueOf } from '../map/shuffle-step.ts';
 import { type Mapper, isByteOperation } from '../operator/operators.ts';
-import type { Shuffle } from '../map/shuffle-step.ts';
-import type { JobDescription, LeafSource, Step } from './description.ts';
+import type { JobDescription } from './description.ts';
+import { type Graph, type GraphInput, type GraphStep, toGraph } from './graph.ts';
 import type { Settings } from '../runtime/options.ts';
-
-export interface PlannedInput {
-  readonly source: LeafSource | { readonly kind: 'step'; readonly index: number };
-  /** If absent, bytes pass through. */
-  readonly mapper: Mapper | undefined;
-}
 
 export interface PlannedStep {
   readonly index: number;
-  readonly inputs: readonly PlannedInput[];
+  /** With no mapper, bytes pass through. */
+  readonly inputs: readonly GraphInput[];
   readonly shuffle: Shuffle | undefined;
   /** Whether the shuffle holds typed values, or lines as commands wrote them. */
   readonly shuffles: RecordEncoding;
@@ -29,6 +24,8 @@ export interface PlannedStep {
   readonly isFinishing: boolean;
   /** The output format surveys its records, which the next step then writes. */
   readonly isSurveyed?: boolean;
+  /** Which of the graph's sinks its result is. No step reads such a one. */
+  readonly sink?: number;
 }
 
 export type PlanSettings = Pick<Settings, 'reducers' | 'format' | 'outputFormat'>;
@@ -37,10 +34,11 @@ export function formatOf(source: { readonly format: Partial<FileFormat> }, run: 
   return { ...run, ...source.format };
 }
 
-function lastShuffle(step: Step): Step | undefined {
-  if (step.shuffle) return step;
-  const { source } = step.inputs[0]!;
-  return step.inputs.length === 1 && source.kind === 'step' ? lastShuffle(source.step) : undefined;
+function lastShuffle(steps: readonly GraphStep[], index: number): number | undefined {
+  const { shuffle, inputs } = steps[index]!;
+  if (shuffle) return index;
+  const { source } = inputs[0]!;
+  return inputs.length === 1 && source.kind === 'step' ? lastShuffle(steps, source.index) : undefined;
 }
 
 function hasOnlyByteOperators({ order, combiner, reducer }: Shuffle): boolean {
@@ -51,26 +49,17 @@ function hasOnlyByteOperators({ order, combiner, reducer }: Shuffle): boolean {
 class Planner {
   readonly steps: PlannedStep[] = [];
   private readonly settings: PlanSettings;
-  /** The step to which the run's `reducers` applies. */
-  private readonly partitioned: Step;
 
-  constructor(last: Step, settings: PlanSettings) {
+  constructor(settings: PlanSettings) {
     this.settings = settings;
-    this.partitioned = lastShuffle(last) ?? last;
   }
 
-  /** `finishing` counts the finishing steps from this one back. */
-  add(step: Step, finishing: number): void {
-    const sources = step.inputs.map(({ source }): PlannedInput['source'] => {
-      if (source.kind !== 'step') return source;
-      this.add(source.step, finishing - 1);
-      return { kind: 'step', index: this.steps.length - 1 };
-    });
-    const reducers = step === this.partitioned ? this.settings.reducers : undefined;
+  /** The steps that it reads must have been added. Returns its index. */
+  add(step: GraphStep, reducers: number | undefined, isFinishing: boolean): number {
     const shuffle = reducers === 0 ? undefined : (step.shuffle ?? (reducers ? { order: {} } : undefined));
     const hasCommand = isByteOperation(shuffle?.combiner) || isByteOperation(shuffle?.reducer);
-    const mapsBytes = step.inputs.every(({ mapper }, index) =>
-      mapper ? isByteOperation(mapper) : this.holdsBytes(sources[index]!, hasCommand),
+    const mapsBytes = step.inputs.every(({ source, mapper }) =>
+      mapper ? isByteOperation(mapper) : this.holdsBytes(source, hasCommand),
     );
     const shuffles = mapsBytes && (!shuffle || hasOnlyByteOperators(shuffle)) ? 'bytes' : 'values';
     if (isByteOperation(shuffle?.combiner) && shuffles === 'values') {
@@ -78,20 +67,39 @@ class Planner {
     }
     const identity: Mapper | undefined =
       shuffles === 'values' ? { kind: 'function', body: passThrough(bareValueOf(shuffle)) } : undefined;
+    const index = this.steps.length;
     this.steps.push({
-      index: this.steps.length,
-      inputs: step.inputs.map(({ mapper }, index) => ({ source: sources[index]!, mapper: mapper ?? identity })),
+      index,
+      inputs: step.inputs.map(({ source, mapper }) => ({ source, mapper: mapper ?? identity })),
       shuffle,
       shuffles,
       yields: isByteOperation(shuffle?.reducer) ? 'bytes' : shuffles,
       reducers: reducers || undefined,
       limit: step.limit,
-      isFinishing: finishing > 0,
+      isFinishing,
     });
+    return index;
+  }
+
+  /** Makes a step's result a sink, by way of the copies that this takes. `isShared` if more than the sink reads it. */
+  finish(index: number, sink: number, isShared: boolean): void {
+    const { surveysFirst } = FORMATS[this.settings.outputFormat];
+    let last = index;
+    // Which records are within a limit, and then what shape those have, is known only when all tasks have ended.
+    if (this.steps[last]!.limit !== undefined || (isShared && !surveysFirst)) last = this.copy(last);
+    if (surveysFirst) {
+      this.steps[last] = { ...this.steps[last]!, isSurveyed: true };
+      last = this.copy(last);
+    }
+    this.steps[last] = { ...this.steps[last]!, sink };
+  }
+
+  private copy(index: number): number {
+    return this.add({ inputs: [{ source: { kind: 'step', index } }] }, undefined, true);
   }
 
   /** A command gets any file's bytes. Without one, they pass undecoded only if nothing needs them as text. */
-  private holdsBytes(source: PlannedInput['source'], hasCommand: boolean): boolean {
+  private holdsBytes(source: GraphInput['source'], hasCommand: boolean): boolean {
     if (source.kind === 'step') return this.steps[source.index]!.yields === 'bytes';
     if (source.kind !== 'files') return source.kind === 'custom';
     const { name, encoding = 'utf-8' } = formatOf(source, this.settings.format);
@@ -100,16 +108,23 @@ class Planner {
   }
 }
 
+export function planGraph({ steps, sinks }: Graph, settings: PlanSettings): PlannedStep[] {
+  const planner = new Planner(settings);
+  const partitioned = sinks.map((sink) => lastShuffle(steps, sink) ?? sink);
+  for (const [index, step] of steps.entries()) {
+    planner.add(step, partitioned.includes(index) ? settings.reducers : undefined, false);
+  }
+  const sources = steps.flatMap(({ inputs }) =>
+    inputs.flatMap(({ source }) => (source.kind === 'step' ? source.index : [])),
+  );
+  const uses = [...sources, ...sinks];
+  for (const [sink, index] of sinks.entries())
+    planner.finish(index, sink, uses.indexOf(index) !== uses.lastIndexOf(index));
+  return planner.steps;
+}
+
 export function planSteps({ step }: JobDescription, settings: PlanSettings): PlannedStep[] {
-  const planner = new Planner(step, settings);
-  // Which records are within a limit, and then what shape those have, is known only when all tasks have ended.
-  const { surveysFirst = false } = FORMATS[settings.outputFormat];
-  const finishing = Number(step.limit !== undefined) + Number(surveysFirst);
-  let last = step;
-  for (let left = finishing; left > 0; left--) last = { inputs: [{ source: { kind: 'step', step: last } }] };
-  planner.add(last, finishing);
-  const { steps } = planner;
-  return surveysFirst ? steps.with(-2, { ...steps.at(-2)!, isSurveyed: true }) : steps;
+  return planGraph(toGraph([step]), settings);
 }
 
 /** Whether any of the user's JavaScript runs in the step. */

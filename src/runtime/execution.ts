@@ -13,7 +13,8 @@ import type { Program } from './code/program.ts';
 import type { CustomOutput, LeafSource } from '../plan/description.ts';
 import type { JobEvent, JobResult } from '../report/events.ts';
 import { type RunOptions, type Settings, resolveOptions } from './options.ts';
-import { type PlannedStep, planSteps, runsFunctions } from '../plan/plan.ts';
+import { leavesOf } from '../plan/graph.ts';
+import { planSteps, runsFunctions } from '../plan/plan.ts';
 import type { Reporter } from '../report/reporter.ts';
 import { type Part, assembleOutput } from './storage/assemble.ts';
 import { Ledger } from './storage/ledger.ts';
@@ -26,10 +27,6 @@ import { LocalRunner } from './local-runner.ts';
 import { leafWork } from './plan-tasks.ts';
 import { type StepsResult, runSteps } from './run-steps.ts';
 import { type Runner, loadRunner } from './runner.ts';
-
-function leavesOf(steps: readonly PlannedStep[]): LeafSource[] {
-  return steps.flatMap(({ inputs }) => inputs.flatMap(({ source }) => (source.kind === 'step' ? [] : [source])));
-}
 
 function partsOf({ pieces, parts }: StepsResult, custom: CustomOutput | undefined, codec?: CodecName): Part[] {
   const all = Array.from({ length: parts }, (_, part) => ({
@@ -176,7 +173,18 @@ export class Execution {
     const wholeParts = description.output !== undefined;
     this.reporter?.begin(steps, inputs.files, inputs.bytes);
     await runner.start({ program, loaded, setup, signal, report });
-    const result = await runSteps({ steps, setup, inputs, ledger, runner, target, wholeParts, signal, report });
+    const { sinks, ...totals } = await runSteps({
+      steps,
+      setup,
+      inputs,
+      ledger,
+      runner,
+      target,
+      wholeParts,
+      signal,
+      report,
+    });
+    const result = { ...totals, ...sinks[0]! };
     // A cluster is not kept waiting while the result is committed or read.
     if (settings.runner) await runner.close();
     inputs.files.forEach(checkUnchanged);

@@ -7,7 +7,8 @@ import { chooseKeyRanges } from '../shuffle/key-ranges.ts';
 import type { RecordEncoding, RecordSlice } from '../shuffle/record-file.ts';
 import { type RunFile, partitionSlice, sliceBytes } from '../shuffle/run-file.ts';
 import { isByteOperation } from '../operator/operators.ts';
-import { type PlannedInput, type PlannedStep, reducesRanges } from '../plan/plan.ts';
+import type { GraphInput } from '../plan/graph.ts';
+import { type PlannedStep, reducesRanges } from '../plan/plan.ts';
 import type { MapTask, Piece, ReduceTask, Task, TaskResult, TaskSource } from './tasks/protocol.ts';
 import type { Inputs, ResolvedSource } from './inputs.ts';
 
@@ -93,7 +94,7 @@ export function leafWork(source: ResolvedSource, splitBytes: number, pack: boole
 
 export function planMapTasks(planning: TaskPlanning, inputs: Inputs, earlier: readonly StepOutput[]): MapTask[] {
   const { step, slots, target, wholeParts } = planning;
-  const weightOf = ({ source }: PlannedInput): number => {
+  const weightOf = ({ source }: GraphInput): number => {
     if (source.kind === 'step') return earlier[source.index]!.pieces.reduce((total, { bytes }) => total + bytes, 0);
     const resolved = inputs.get(source);
     return resolved.kind === 'files'
@@ -102,7 +103,7 @@ export function planMapTasks(planning: TaskPlanning, inputs: Inputs, earlier: re
         ? resolved.run.bytes
         : 0;
   };
-  const workOf = (input: PlannedInput): Work[] => {
+  const workOf = (input: GraphInput): Work[] => {
     const { source, mapper } = input;
     // A command is told its file by the environment, so it gets one.
     const isCommand = isByteOperation(mapper);

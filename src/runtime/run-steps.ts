@@ -20,7 +20,7 @@ export interface StepsRequest {
   readonly inputs: Inputs;
   readonly ledger: Ledger;
   readonly runner: Runner;
-  /** Where the last step's result goes. */
+  /** Where the sinks' results go. */
   readonly target: 'records' | 'output';
   readonly wholeParts: boolean;
   readonly signal: AbortSignal;
@@ -29,12 +29,16 @@ export interface StepsRequest {
 
 type Rejected = NonNullable<TaskResult['rejects']>;
 
-export interface StepsResult extends StepOutput {
+interface Totals {
   readonly counters: Counter[];
   readonly sideFiles: string[];
   /** The records that were skipped, in input order. */
   readonly rejects: Rejected[];
 }
+
+export type GraphResult = Totals & { readonly sinks: readonly StepOutput[] };
+/** Of a job with one sink. */
+export type StepsResult = Totals & StepOutput;
 
 function totalBytes(tasks: readonly Task[]): number {
   return tasks.reduce((total, { bytes }) => total + bytes, 0);
@@ -97,24 +101,26 @@ async function afterSurvey(
   return withLayout(tasks, survey!.merge(pieces.flatMap(({ shape }) => shape ?? [])), parts, !settings.output);
 }
 
-async function runAll(request: StepsRequest): Promise<StepsResult> {
+async function runAll(request: StepsRequest): Promise<GraphResult> {
   const { steps, setup, inputs, runner } = request;
   const outputs: StepOutput[] = [];
+  const sinks: StepOutput[] = [];
   const counters = new Counters();
   const sideFiles: string[] = [];
   const rejects: Rejected[] = [];
   for (const step of steps) {
-    const isLast = step === steps.at(-1);
+    const isSink = step.sink !== undefined;
     const planning: TaskPlanning = {
       step,
       slots: runner.slots,
       maxRangeBytes: runner.maxRangeBytes ?? Infinity,
       splitBytes: setup.settings.splitBytes,
-      target: isLast ? request.target : 'records',
-      wholeParts: isLast && request.wholeParts,
+      target: isSink ? request.target : 'records',
+      wholeParts: isSink && request.wholeParts,
     };
     const planned = planMapTasks(planning, inputs, outputs);
-    const before = outputs.at(-1);
+    const { source } = step.inputs[0]!;
+    const before = isSink && step.isFinishing && source.kind === 'step' ? outputs[source.index] : undefined;
     const mapTasks = before?.step.isSurveyed ? await afterSurvey(planned, before, setup) : planned;
     const maps = await runStage(mapTasks, request);
     for (const result of maps) if (result.rejects) rejects.push(result.rejects);
@@ -138,11 +144,12 @@ async function runAll(request: StepsRequest): Promise<StepsResult> {
     const pieces = (step.shuffle ? reduces : maps).map(({ piece }) => piece!);
     request.ledger.checkFiles();
     outputs.push({ step, pieces, parts: partsOf(planning, mapTasks, outputs) });
-    // A job that is killed in its commit resumes from the last step's runs if a piece is lost.
-    const spentRuns = isLast && setup.settings.resume ? [] : maps.flatMap(({ runs }) => runs);
+    if (isSink) sinks[step.sink] = outputs.at(-1)!;
+    // A job that is killed in its commit resumes from a sink's runs if a piece is lost.
+    const spentRuns = isSink && setup.settings.resume ? [] : maps.flatMap(({ runs }) => runs);
     await inParallel(spentRuns, 4, (run) => removeTree(run.path));
   }
-  return { ...outputs.at(-1)!, counters: counters.list(), sideFiles, rejects };
+  return { sinks, counters: counters.list(), sideFiles, rejects };
 }
 
 function damagedFilesOf(error: unknown): readonly string[] {
@@ -152,7 +159,7 @@ function damagedFilesOf(error: unknown): readonly string[] {
 }
 
 /** Runs the tasks that the ledger lacks. A scratch file that is found damaged is made again. */
-export async function runSteps(request: StepsRequest): Promise<StepsResult> {
+export async function runSteps(request: StepsRequest): Promise<GraphResult> {
   const losses = new Map<string, number>();
   for (;;) {
     try {

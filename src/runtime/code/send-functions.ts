@@ -4,8 +4,9 @@ import { ValueInspector } from '../../bytes/value-rules.ts';
 import { builtInReference } from '../../combiner/built-in.ts';
 import { UsageError } from '../../base/errors.ts';
 import type { JobDescription } from '../../plan/description.ts';
+import { toGraph } from '../../plan/graph.ts';
 import type { FunctionInspector } from './inspect-function.ts';
-import type { JobCode } from './program.ts';
+import type { JobCode, SentDescription } from './program.ts';
 import { type SentFunction, isPlainObject } from './revive.ts';
 
 /** The description's fields that name an operator. */
@@ -82,7 +83,8 @@ class Sender {
 }
 
 /** Refuses a function that would not work the same in another thread. */
-export async function sendFunctions(description: JobDescription): Promise<JobCode> {
+export async function sendFunctions({ step, ...others }: JobDescription): Promise<JobCode> {
+  const description: SentDescription = { graph: toGraph([step]), ...others };
   const sender = new Sender();
   try {
     return { kind: 'sources', description: await sender.send(description, 'a function') };

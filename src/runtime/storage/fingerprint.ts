@@ -30,15 +30,17 @@ function stateOf(file: string): string {
   return digest(stampOf(file));
 }
 
-/** Every field of a description, with functions as their source. */
-function fieldsOf(value: unknown, name: string = ''): [string, unknown][] {
+/** Every field of a description, with functions as their source, and a step that is met again as its first name. */
+function fieldsOf(value: unknown, name: string = '', steps: Map<unknown, string> = new Map()): [string, unknown][] {
+  if (steps.has(value)) return [[name, { sameAs: steps.get(value) }]];
+  if (name.endsWith('.source.step')) steps.set(value, name);
   if (typeof value === 'function') {
     const reference = builtInReference(value);
     return reference ? fieldsOf(reference, name) : [[name, String(value)]];
   }
   const fields = typeof value === 'object' && value !== null ? Object.entries(value) : [];
   if (fields.length === 0 || ArrayBuffer.isView(value)) return [[name, value]];
-  return fields.flatMap(([key, field]) => fieldsOf(field, `${name}.${key}`));
+  return fields.flatMap(([key, field]) => fieldsOf(field, `${name}.${key}`, steps));
 }
 
 function engineVersion(): string {
