@@ -8,7 +8,7 @@ export type { RecordOptions } from './formats/record-options.ts';
 export { job } from './job/builder.ts';
 export type { JobEvent, JobResult, ProgressEvent, TaskEvent } from './report/events.ts';
 export type { AnyJob, Emit, FlatReduceFunction, Job, MapFunction, ReduceFunction } from './job/job-types.ts';
-export type { CollectOptions, RunOptions } from './runtime/options.ts';
+export type { CollectOptions, RunOptions } from './runtime/run-options.ts';
 export type { JobReport } from './report/figures.ts';
 export { runJob } from './job/run.ts';
 export { type FileSource, command, csv, jsonl, sequenceFile, text } from './job/sources.ts';

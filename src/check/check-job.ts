@@ -1,7 +1,10 @@
 // Runs a job on a sample in ways that must not matter, and finds the keys for which they do.
+import os from 'node:os';
 import { MrError } from '../base/errors.ts';
 import type { Program } from '../runtime/code/program.ts';
-import { type RunOptions, resolveOptions } from '../runtime/options.ts';
+import { OUTPUT_OPTIONS } from '../runtime/option-table.ts';
+import { resolveOptions } from '../runtime/options.ts';
+import type { RunOptions } from '../runtime/run-options.ts';
 import type { PlannedStep } from '../plan/plan.ts';
 import { Workspace } from '../runtime/storage/workspace.ts';
 import { TaskError } from '../runtime/tasks/failure.ts';
@@ -135,27 +138,25 @@ class Examination {
   }
 }
 
-/** Writes nothing but scratch files: the options that say where and how a result goes are ignored. */
+/** A check writes nothing but scratch files, on this machine, and chooses its own splits. */
+const IGNORED = new Set([...Object.keys(OUTPUT_OPTIONS), 'resume', 'runner', 'report', 'splitSize']);
+
 export async function checkJob(
   program: Program,
-  given: RunOptions & { readonly signal: AbortSignal },
+  options: RunOptions,
   sampleBytes: number,
+  signal: AbortSignal,
 ): Promise<CheckReport> {
-  const ignored = {
-    output: undefined,
-    outputFormat: undefined,
-    overwrite: undefined,
-    resume: undefined,
-    runner: undefined,
-    compress: undefined,
-    report: undefined,
-  };
-  const options = { ...given, ...ignored, splitSize: undefined, maxAttempts: given.maxAttempts ?? 1 };
-  const settings = resolveOptions({ ...options, skipBadRecords: undefined, rejects: undefined });
+  const settings = resolveOptions({
+    ...Object.fromEntries(Object.entries(options).filter(([name]) => !IGNORED.has(name))),
+    maxAttempts: options.maxAttempts ?? 1,
+    // Each trial names a file of its own instead.
+    rejects: options.skipBadRecords ? os.devNull : undefined,
+  });
   const workspace = new Workspace({ tmpDir: settings.tmpDir });
   try {
     await workspace.open();
-    const job = new SampledJob(options, settings, workspace.scratchDir);
+    const job = new SampledJob(settings, workspace.scratchDir, signal);
     await job.load(program, sampleBytes);
     if (job.records === 0) throw new MrError('MR_INPUT', 'the input has no records, so there is nothing to check.');
     return await new Examination(job).report();

@@ -4,7 +4,7 @@ import { type LoadedProgram, loadProgram } from '../runtime/code/load-program.ts
 import type { Program } from '../runtime/code/program.ts';
 import type { IterableSource, LeafSource } from '../plan/description.ts';
 import type { JobEvent } from '../report/events.ts';
-import type { RunOptions, Settings } from '../runtime/options.ts';
+import type { Settings } from '../runtime/options.ts';
 import { leavesOf } from '../plan/graph.ts';
 import { type PlannedStep, planSteps } from '../plan/plan.ts';
 import { collectProgram, runProgram } from '../job/run.ts';
@@ -28,23 +28,22 @@ export class SampledJob {
   isWholeInput = true;
   /** Of the last trial. */
   counters: Readonly<Record<string, number>> = {};
-  private readonly options: RunOptions & { readonly signal: AbortSignal };
   private readonly settings: Settings;
   private readonly dir: string;
+  private readonly signal: AbortSignal;
   private readonly samples = new Map<LeafSource, Sample | readonly unknown[]>();
   private loaded!: LoadedProgram;
   private trials = 0;
 
-  /** `dir` is private scratch. `options` name no output. */
-  constructor(options: SampledJob['options'], settings: Settings, dir: string) {
-    this.options = options;
+  /** `dir` is private scratch. `settings` name no output. */
+  constructor(settings: Settings, dir: string, signal: AbortSignal) {
     this.settings = settings;
     this.dir = dir;
+    this.signal = signal;
   }
 
   async load(program: Program, sampleBytes: number): Promise<void> {
-    const { settings, dir, samples } = this;
-    const { signal, skipBadRecords } = this.options;
+    const { settings, dir, samples, signal } = this;
     this.loaded = await loadProgram(program, dir, true);
     const { description } = this.loaded;
     this.steps = planSteps(description, settings).filter(({ isFinishing }) => !isFinishing);
@@ -54,7 +53,7 @@ export class SampledJob {
     const request = {
       bytes: sampleBytes,
       maxRecordBytes: settings.maxRecordBytes,
-      skipsBadRecords: Boolean(skipBadRecords),
+      skipsBadRecords: settings.rejects !== undefined,
       signal,
     };
     for (const source of new Set(leaves)) {
@@ -80,28 +79,31 @@ export class SampledJob {
 
   /** Each trial gets new threads, so that what a job module keeps in its variables does not reach the next. */
   async run(trial: Trial): Promise<Results> {
-    const { reducers, format, outputFormat } = this.settings;
+    const { reducers, format, outputFormat, workers, rejects } = this.settings;
     const argument: TrialCode = { code: this.loaded.code!, settings: { reducers, format, outputFormat }, trial };
     const program: Program = {
       description: describeTrial(this.loaded.description, argument.settings, trial, this.samples),
       code: { kind: 'factory', url: new URL('./check-trial.js', import.meta.url).href, argument },
     };
     const place = path.join(this.dir, `trial-${this.trials++}`);
-    const options: RunOptions = {
-      ...this.options,
+    const settings: Settings = {
+      ...this.settings,
       // The trial's steps are already those that 0 leaves.
       reducers: reducers || undefined,
       // One thread runs its tasks in a known order. Several show what tasks share through a module's variables.
-      workers: trial.cuts ? Math.max(2, this.settings.workers) : 1,
-      rejects: this.options.skipBadRecords ? `${place}.rejects` : undefined,
+      workers: trial.cuts ? Math.max(2, workers) : 1,
+      rejects: rejects && { ...rejects, file: `${place}.rejects` },
+    };
+    const controls = {
+      signal: this.signal,
       onEvent: (event: JobEvent) => {
         if (event.type === 'done') this.counters = event.result.counters;
       },
     };
     if (this.steps.at(-1)!.yields === 'values') {
-      return resultsOfPairs((await collectProgram(program, options)) as [unknown, unknown][]);
+      return resultsOfPairs((await collectProgram(program, settings, controls)) as [unknown, unknown][]);
     }
-    const { parts } = await runProgram(program, { ...options, output: place });
+    const { parts } = await runProgram(program, { ...settings, output: place }, controls);
     return resultsOfLines(Buffer.concat(parts.map((part) => fs.readFileSync(part))));
   }
 

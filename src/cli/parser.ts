@@ -1,5 +1,6 @@
-import yargs, { type Argv } from 'yargs';
+import yargs, { type Argv, type Options } from 'yargs';
 import { UsageError } from '../base/errors.ts';
+import type { Flag, FlagValues } from '../base/options.ts';
 
 /**
  * A yargs parser for `mr NAME` that leaves values as typed and throws a UsageError instead of exiting.
@@ -24,4 +25,21 @@ export function parser(name: string, args: string[]): Argv {
       if (message === null) throw error;
       throw new UsageError(`${message}\nSee \`mr ${name} --help\`.`);
     });
+}
+
+/** The flags as yargs takes them, under a heading of the help. */
+export function flagGroup(group: string, flags: Readonly<Record<string, Flag>>): Record<string, Options> {
+  const option = ({ takes, help: describe }: Flag): Options =>
+    takes === undefined ? { type: 'boolean', describe, group } : { type: 'string', requiresArg: true, describe, group };
+  return Object.fromEntries(Object.entries(flags).map(([name, flag]) => [name, option(flag)]));
+}
+
+export function flagValues(args: Readonly<Record<string, unknown>>): FlagValues {
+  const all = (flag: string): string[] => [args[flag] ?? []].flat().map(String);
+  const one = (flag: string): string | undefined => {
+    const values = all(flag);
+    if (values.length > 1) throw new UsageError(`--${flag} was given ${values.length} times.`);
+    return values[0];
+  };
+  return { all, one };
 }

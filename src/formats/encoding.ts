@@ -15,6 +15,10 @@ export interface TextOptions {
   readonly encoding?: string;
 }
 
+export const TEXT_OPTIONS = {
+  encoding: { takes: 'NAME', help: "The input's encoding [default: utf-8]", check: encodingName },
+};
+
 /** The standard name of an encoding. `utf-16` stays, and leaves the byte order to each file's mark. */
 export function encodingName(label: string): string {
   const spelled = String(label).trim().toLowerCase().replaceAll('_', '-');

@@ -1,6 +1,6 @@
-// The options for Hadoop's other input formats, as `mr run` and the API spell them. hadoop-formats.ts reads them.
-import { describe } from '../base/describe.ts';
+// The options for Hadoop's other input formats, as `mr run` and the API spell them.
 import { MrError, UsageError } from '../base/errors.ts';
+import { optionName, refuseOption, wholeNumber } from '../base/options.ts';
 import type { FileSplit, InputFile } from './input-file.ts';
 import { rangesOfLines } from './lines/line-ranges.ts';
 
@@ -14,35 +14,35 @@ export interface RecordOptions {
   readonly linesPerTask?: number;
 }
 
-export const RECORD_OPTION_NAMES = ['recordDelimiter', 'recordBegin', 'recordEnd', 'linesPerTask'] as const;
-
 const MAX_TASKS = 200_000;
+const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', 0: '\0', '\\': '\\' };
 
-const spelled = (name: string): string =>
-  `${name} (--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)})`;
+const someText = {
+  takes: 'TEXT',
+  check: (value: string, name: string) =>
+    typeof value === 'string' && value !== '' ? value : refuseOption(name, 'some text', value),
+};
 
-/** Those of `options` that are set, once they are known to suit each other, the format and the encoding. */
-export function checkRecordOptions(
-  options: RecordOptions & { readonly encoding?: string },
-  format: string,
-): RecordOptions {
-  const given = RECORD_OPTION_NAMES.filter((name) => options[name] !== undefined);
-  for (const name of given) {
-    const value = options[name];
-    const isCount = name === 'linesPerTask';
-    if (isCount ? !(Number.isInteger(value) && Number(value) > 0) : typeof value !== 'string' || value === '') {
-      throw new UsageError(
-        `${spelled(name)} must be ${isCount ? 'a whole number from 1' : 'some text'}, not ${describe(value)}.`,
-      );
-    }
-    if (format !== 'text' || options.encoding !== undefined)
-      throw new UsageError(`${spelled(name)} is only for UTF-8 text.`);
-  }
+export const RECORD_OPTIONS = {
+  recordDelimiter: {
+    ...someText,
+    help: String.raw`What ends a record in place of a line ending; \n, \t and \0 are understood`,
+    fromText: (text: string) => text.replaceAll(/\\[nrt0\\]/g, (escape) => ESCAPES[escape[1]!]!),
+  },
+  recordBegin: { ...someText, help: 'With --record-end: each span between the two marks is a record, as in <page>' },
+  recordEnd: { ...someText, help: 'The mark that ends such a span' },
+  linesPerTask: { ...wholeNumber(1), help: 'Give each map task N lines' },
+};
+
+/** Refuses those that do not suit each other, the format or the encoding. */
+export function checkRecordOptions(options: RecordOptions & { readonly encoding?: string }, format: string): void {
+  const given = Object.keys(RECORD_OPTIONS).filter((name) => name in options);
+  if (given.length > 0 && (format !== 'text' || options.encoding !== undefined))
+    throw new UsageError(`${optionName(given[0]!)} is only for UTF-8 text.`);
   const marks = given.filter((name) => name === 'recordBegin' || name === 'recordEnd').length;
-  if (marks === 1) throw new UsageError(`${spelled('recordBegin')} and ${spelled('recordEnd')} go together.`);
+  if (marks === 1) throw new UsageError(`${optionName('recordBegin')} and ${optionName('recordEnd')} go together.`);
   if (given.length > Math.max(1, marks))
-    throw new UsageError(`${given.map(spelled).join(' and ')} cannot all be used.`);
-  return Object.fromEntries(given.map((name) => [name, options[name]]));
+    throw new UsageError(`${given.map(optionName).join(' and ')} cannot all be used.`);
 }
 
 /** The splits of each task, for `linesPerTask`. */
@@ -52,12 +52,12 @@ export function splitsOfLines(files: readonly InputFile[], lines: number): FileS
     if (file.codec) {
       throw new MrError(
         'MR_INPUT',
-        `the input ${file.name} is compressed, so ${spelled('linesPerTask')} cannot cut it.`,
+        `the input ${file.name} is compressed, so ${optionName('linesPerTask')} cannot cut it.`,
       );
     }
     for (const [start, length] of file.splittable ? rangesOfLines(file, lines, 'lf') : [[0, file.size] as const]) {
       if (tasks.push([{ file, start, length }]) <= MAX_TASKS) continue;
-      throw new UsageError(`the job has over ${MAX_TASKS} tasks. Raise ${spelled('linesPerTask')}.`);
+      throw new UsageError(`the job has over ${MAX_TASKS} tasks. Raise ${optionName('linesPerTask')}.`);
     }
   }
   return tasks;

@@ -9,8 +9,8 @@ import type { EmptyJob } from './job-types.ts';
 import { descriptionOf } from '../runtime/code/program.ts';
 import { isPlainObject } from '../runtime/code/revive.ts';
 import * as operators from './operator-arguments.ts';
-import type { CollectOptions, RunOptions } from '../runtime/options.ts';
-import { collectProgram, runProgram, streamProgram } from './run.ts';
+import type { CollectOptions, RunOptions } from '../runtime/run-options.ts';
+import { collectProgram, resultBatches, runProgram, settingsOfCall } from './run.ts';
 import { isSameSource, toSource } from './sources.ts';
 
 function after(step: Step): Step {
@@ -128,16 +128,17 @@ class JobBuilder {
     return this.with({ ...step, limit: Math.min(count, step.limit ?? Infinity) });
   }
 
-  run(options: RunOptions = {}): Promise<JobResult> {
-    return runProgram({ description: this.description }, options);
+  async run(options: RunOptions = {}): Promise<JobResult> {
+    return runProgram({ description: this.description }, await settingsOfCall(options, { writes: true }), options);
   }
 
-  collect(options: CollectOptions = {}): Promise<unknown[]> {
-    return collectProgram({ description: this.description }, options);
+  async collect(options: CollectOptions = {}): Promise<unknown[]> {
+    return collectProgram({ description: this.description }, await settingsOfCall(options, { writes: false }), options);
   }
 
-  stream(options: CollectOptions = {}): AsyncGenerator<unknown, void, undefined> {
-    return streamProgram({ description: this.description }, options);
+  async *stream(options: CollectOptions = {}): AsyncGenerator<unknown, void, undefined> {
+    const settings = await settingsOfCall(options, { writes: false });
+    for await (const records of resultBatches({ description: this.description }, settings, options)) yield* records;
   }
 
   private with(step: Step): JobBuilder {

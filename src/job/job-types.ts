@@ -6,7 +6,7 @@ import type { Direction } from '../map/shuffle-keys.ts';
 import type { Context } from '../operator/operators.ts';
 import type { Command } from '../operator/operators.ts';
 import type { JobResult } from '../report/events.ts';
-import type { CollectOptions, RunOptions } from '../runtime/options.ts';
+import type { CollectOptions, RunOptions } from '../runtime/run-options.ts';
 import type { SourceOf } from './sources.ts';
 
 /** TypeScript cannot infer types from calls to `emit`, so those that are not stated go unchecked. */

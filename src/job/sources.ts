@@ -5,7 +5,7 @@ import { type Paths, pathList } from '../base/paths.ts';
 import type { CsvOptions } from '../formats/csv/csv.ts';
 import type { TextOptions } from '../formats/encoding.ts';
 import { FORMATS, type InputFormatName, checkFormatOptions } from '../formats/formats.ts';
-import { type RecordOptions, checkRecordOptions } from '../formats/record-options.ts';
+import type { RecordOptions } from '../formats/record-options.ts';
 import { isPlainObject } from '../runtime/code/revive.ts';
 import type { Command } from '../operator/operators.ts';
 import type { FilesSource, IterableSource } from '../plan/description.ts';
@@ -35,7 +35,7 @@ function files<T>(name: InputFormatName, args: SourceArguments<CsvOptions & Reco
   return Object.freeze({
     kind: 'files',
     paths: list,
-    format: { ...checkFormatOptions(options), ...checkRecordOptions(options, name), name },
+    format: { ...checkFormatOptions(options, name), name },
   });
 }
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
+import type { Writable } from 'node:stream';
 import { CODEC_EXTENSIONS, type CodecName } from '../formats/codecs/codecs.ts';
 import { machineMemory } from '../base/machine.ts';
-import { explainSystemError } from '../fs/files.ts';
 import { fileSystemOf } from '../fs/filesystem.ts';
 import { local } from '../fs/local.ts';
 import { checkUnchanged } from '../formats/input-file.ts';
@@ -11,20 +11,22 @@ import { counterName } from '../operator/counters.ts';
 import { type LoadedProgram, loadProgram } from './code/load-program.ts';
 import type { Program } from './code/program.ts';
 import type { CustomOutput, LeafSource } from '../plan/description.ts';
-import type { JobEvent, JobResult } from '../report/events.ts';
-import { type RunOptions, type Settings, resolveOptions } from './options.ts';
+import type { JobResult } from '../report/events.ts';
+import type { Settings } from './options.ts';
 import { leavesOf } from '../plan/graph.ts';
 import { planSteps, runsFunctions } from '../plan/plan.ts';
-import type { Reporter } from '../report/reporter.ts';
 import { type Part, assembleOutput } from './storage/assemble.ts';
 import { Ledger } from './storage/ledger.ts';
 import { checkOutput, checkOutputIsApart, checkOutputIsNoInput, publishOutput } from './storage/output-directory.ts';
 import { REJECTS_NAME, checkRejectsFile, writeRejectsFile } from './storage/rejects-file.ts';
+import { writeToStdout } from './storage/standard-output.ts';
 import { Workspace } from './storage/workspace.ts';
 import type { JobSetup, TaskSource } from './tasks/protocol.ts';
 import { Inputs } from './inputs.ts';
 import { LocalRunner } from './local-runner.ts';
 import { leafWork } from './plan-tasks.ts';
+import { RunMonitor } from './run-monitor.ts';
+import type { RunControls } from './run-options.ts';
 import { type StepsResult, runSteps } from './run-steps.ts';
 import { type Runner, loadRunner } from './runner.ts';
 
@@ -38,61 +40,37 @@ function partsOf({ pieces, parts }: StepsResult, custom: CustomOutput | undefine
   return custom?.lazy ? all.filter((part) => part.pieces.some(({ records }) => records > 0)) : all;
 }
 
-/** One run of a job, from checking its options to clearing its scratch. `close` must be called. */
+/** One run of a job, from checking its output to clearing its scratch. `close` must be called. */
 export class Execution {
-  readonly settings: Settings;
+  readonly signal: AbortSignal;
   private readonly program: Program;
-  private readonly options: RunOptions;
-  private readonly controller = new AbortController();
+  private readonly settings: Settings;
+  private readonly monitor: RunMonitor;
   private runner: Runner;
-  private readonly startedMs = performance.now();
   private workspace: Workspace | undefined;
   private customOutput: CustomOutput | undefined;
   private inputBytes = 0;
   private hasSucceeded = false;
-  private reporter: Reporter | undefined;
-  private failure: unknown;
 
-  constructor(program: Program, options: RunOptions) {
-    const settings = resolveOptions(options);
-    this.settings = { ...settings, output: settings.output && local.resolve(settings.output) };
+  constructor(program: Program, settings: Settings, controls: RunControls) {
     this.program = program;
-    this.options = options;
-    this.runner = new LocalRunner(settings.workers, {
-      fail: (error) => this.controller.abort(error),
-      report: this.report,
-    });
-    options.signal?.addEventListener('abort', this.abort);
-    if (options.signal?.aborted) this.abort();
+    this.settings = { ...settings, output: settings.output && local.resolve(settings.output) };
+    this.monitor = new RunMonitor(controls);
+    this.signal = this.monitor.signal;
+    this.runner = new LocalRunner(settings.workers, { fail: this.monitor.abort, report: this.monitor.report });
   }
 
-  get signal(): AbortSignal {
-    return this.controller.signal;
+  /** Runs all steps. The result lies in scratch until it is written or read. */
+  run(target: 'records' | 'output'): Promise<StepsResult> {
+    return this.monitor.guard(path.join(this.settings.tmpDir, 'scratch'), () => this.runChecked(target));
   }
 
-  /** Runs all steps. The result lies in scratch until it is committed or read. */
-  async run(target: 'records' | 'output'): Promise<StepsResult> {
-    try {
-      return await this.runChecked(target);
-    } catch (error) {
-      throw this.fail(error, path.join(this.settings.tmpDir, 'scratch'));
-    }
-  }
-
-  /** Makes the result the output directory, and returns its part files. */
-  async commit(result: StepsResult, output: string): Promise<string[]> {
-    const { stagingDir } = this.workspace!;
-    const staged = path.join(stagingDir, 'output');
-    const parts = partsOf(result, this.customOutput, this.settings.compress);
-    const hasRejects = result.rejects.length > 0 && this.settings.rejects!.file === undefined;
-    const rejects = hasRejects ? [{ name: REJECTS_NAME, pieces: result.rejects }] : [];
-    try {
-      await assembleOutput(staged, [...parts, ...rejects], result.sideFiles, this.settings.resume, this.signal);
-      await publishOutput(staged, output, this.settings.overwrite, this.signal);
-    } catch (error) {
-      throw this.fail(error, output);
-    }
-    return parts.map(({ name }) => path.join(output, name));
+  /** Makes the result the output directory, and returns its part files. With no output, it goes to `stdout`. */
+  async write(result: StepsResult, stdout?: Writable): Promise<string[]> {
+    const { output, compress } = this.settings;
+    if (output !== undefined) return this.monitor.guard(output, () => this.commit(result, output));
+    await writeToStdout(result.pieces, stdout ?? process.stdout, this.signal, compress);
+    return [];
   }
 
   succeed({ counters: counterList, pieces }: StepsResult, parts: readonly string[]): JobResult {
@@ -103,10 +81,10 @@ export class Execution {
       parts,
       records: pieces.reduce((total, { records }) => total + records, 0),
       inputBytes: this.inputBytes,
-      durationMs: performance.now() - this.startedMs,
+      durationMs: this.monitor.elapsedMs,
     };
     this.hasSucceeded = true;
-    this.report({ type: 'done', result });
+    this.monitor.report({ type: 'done', result });
     return result;
   }
 
@@ -116,35 +94,31 @@ export class Execution {
   }
 
   async close(): Promise<void> {
-    this.options.signal?.removeEventListener('abort', this.abort);
     // After a failure, attempts may write until their threads have ended.
     const threadsEnded = this.runner.close();
     if (!this.hasSucceeded) await threadsEnded;
     const [, problems = []] = await Promise.all([threadsEnded, this.workspace?.close(!this.hasSucceeded)]);
-    for (const text of problems) this.report({ type: 'warning', text });
-    await this.reporter?.end(this.failure, this.options.signal?.aborted === true);
+    for (const text of problems) this.monitor.warn(text);
+    await this.monitor.end();
   }
 
-  private fail(error: unknown, place: string): unknown {
-    return (this.failure = this.signal.aborted ? this.signal.reason : explainSystemError(error, place));
+  private async commit(result: StepsResult, output: string): Promise<string[]> {
+    const { compress, rejects, resume, overwrite } = this.settings;
+    const staged = path.join(this.workspace!.stagingDir, 'output');
+    const parts = partsOf(result, this.customOutput, compress);
+    const hasRejects = result.rejects.length > 0 && rejects!.file === undefined;
+    const others = hasRejects ? [{ name: REJECTS_NAME, pieces: result.rejects }] : [];
+    await assembleOutput(staged, [...parts, ...others], result.sideFiles, resume, this.signal);
+    await publishOutput(staged, output, overwrite, this.signal);
+    return parts.map(({ name }) => path.join(output, name));
   }
-
-  private readonly abort = (): void => this.controller.abort(this.options.signal!.reason);
-
-  private readonly report = (event: JobEvent): void => {
-    try {
-      this.reporter?.observe(event);
-      this.options.onEvent?.(event);
-    } catch (error) {
-      this.controller.abort(error);
-    }
-  };
 
   private async runChecked(target: 'records' | 'output'): Promise<StepsResult> {
-    const { settings, signal, program, report } = this;
+    const { settings, signal, program, monitor } = this;
+    const { report } = monitor;
     if (settings.report) {
       const { Reporter } = await import('../report/reporter.ts');
-      this.reporter = await Reporter.open(program, settings, performance.now() - this.startedMs, report);
+      monitor.reporter = await Reporter.open(program, settings, monitor.elapsedMs, report);
     }
     if (settings.runner) this.runner = await loadRunner(settings.runner, settings.workers);
     const { runner } = this;
@@ -152,7 +126,7 @@ export class Execution {
     signal.throwIfAborted();
     if (output !== undefined) {
       if (await fileSystemOf(output).recover(output))
-        report({ type: 'warning', text: `${output} is put back: a job was killed while it replaced it` });
+        monitor.warn(`${output} is put back: a job was killed while it replaced it`);
       await checkOutput(output, settings.overwrite);
       await checkOutputIsApart(output, settings);
     }
@@ -171,7 +145,7 @@ export class Execution {
     const ledger = await this.openLedger(loaded, inputs, workspace);
     const setup = this.setupOf(loaded, inputs, workspace);
     const wholeParts = description.output !== undefined;
-    this.reporter?.begin(steps, inputs.files, inputs.bytes);
+    monitor.reporter?.begin(steps, inputs.files, inputs.bytes);
     await runner.start({ program, loaded, setup, signal, report });
     const { sinks, ...totals } = await runSteps({
       steps,
@@ -197,10 +171,7 @@ export class Execution {
     const inputs = new Inputs(settings, workspace.scratchDir, this.signal);
     const listed = await inputs.list(sources);
     if (listed.some(({ path }) => path === STDIN) && process.getBuiltinModule('node:tty').isatty(0)) {
-      this.report({
-        type: 'warning',
-        text: 'reading the input from the terminal. Ctrl-D ends it; --input names files',
-      });
+      this.monitor.warn('reading the input from the terminal. Ctrl-D ends it; --input names files');
     }
     for (const source of sources) await inputs.resolve(source);
     if (settings.output !== undefined) checkOutputIsNoInput(settings.output, inputs.files);
@@ -217,7 +188,7 @@ export class Execution {
       fingerprint: fingerprint(loaded, this.settings, inputs.files),
     });
     await ledger.save();
-    if (ledger.change) this.report({ type: 'warning', text: `${ledger.change} changed: starting afresh` });
+    if (ledger.change) this.monitor.warn(`${ledger.change} changed: starting afresh`);
     await workspace.removeAttempts(ledger.attemptNames());
     return ledger;
   }

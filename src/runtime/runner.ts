@@ -2,7 +2,7 @@ import { MrError } from '../base/errors.ts';
 import type { LoadedProgram } from './code/load-program.ts';
 import type { Program } from './code/program.ts';
 import type { JobEvent } from '../report/events.ts';
-import type { RunnerChoice } from './options.ts';
+import type { RunnerChoice } from './run-options.ts';
 import type { JobSetup, Task, TaskResult } from './tasks/protocol.ts';
 
 /** How a runner reports on a stage. */

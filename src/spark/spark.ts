@@ -1,4 +1,4 @@
-import type { RunnerChoice } from '../runtime/options.ts';
+import type { RunnerChoice } from '../runtime/run-options.ts';
 
 export interface SparkOptions {
   /** As for spark-submit: `spark://host:7077`, `yarn` or `local[4]`. */

@@ -1,3 +1,10 @@
+import { flagsOf } from '../../base/options.ts';
+import { SUBMIT_OPTIONS } from '../../hadoop/options/submit-options.ts';
+
+const RUNNING = Object.entries(flagsOf(SUBMIT_OPTIONS)).map(
+  ([name, { takes, help }]) => `  ${`--${name} ${takes}`.padEnd(23)} ${help}`,
+);
+
 const SHARED = `Properties and files:
   -D NAME=VALUE           A property, under its old or new name; also -jobconf
   -conf FILE              Properties from a <configuration> XML file
@@ -6,13 +13,7 @@ const SHARED = `Properties and files:
 
 Running it:
   --fs-root DIR           The directory that stands for HDFS [default: MR_FS_ROOT; else plain paths are local]
-  --workers N             Tasks at once [default: one for each core]
-  --memory SIZE           The whole job's buffers, as in 256M
-  --max-record-size SIZE  Refuse longer records [default: 256M]
-  --tmp-dir DIR           Where scratch files go [default: $TMPDIR]
-  --runner spark          Runs the tasks on the Spark cluster at --master URL
-  --spark-conf NAME=VALUE A property for spark-submit; repeatable
-  --report FILE           Write the job's timeline, heaviest keys and advice to this HTML file
+${RUNNING.join('\n')}
   --quiet                 Show only errors`;
 
 export const STREAMING_HELP = `Usage: mr streaming -input PATH -output DIR [options]

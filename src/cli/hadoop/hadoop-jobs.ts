@@ -1,5 +1,6 @@
 // `mr streaming` and `mr pipes`. Their exit statuses and the counters that they print are Hadoop's.
 import { errorCode } from '../../base/errors.ts';
+import { readFlags } from '../../base/options.ts';
 import { Namespace, chosenFsRoot } from '../../hadoop/fs/places.ts';
 import { type Arity, CommandLine } from '../../hadoop/options/command-line.ts';
 import {
@@ -9,13 +10,14 @@ import {
   pipesRequest,
   streamingRequest,
 } from '../../hadoop/options/request.ts';
-import { type SubmitOptions, submitJob } from '../../hadoop/run/submit.ts';
+import { SUBMIT_OPTIONS, type SubmitOptions } from '../../hadoop/options/submit-options.ts';
+import { submitJob } from '../../hadoop/run/submit.ts';
+import type { RunControls } from '../../runtime/run-options.ts';
 import type { JobEvent, JobResult } from '../../report/events.ts';
 import { type Counter, Counters, ENGINE, type EngineCounter } from '../../operator/counters.ts';
 import { PIPES_HELP, STREAMING_HELP } from './hadoop-help.ts';
 import { interruptible } from '../interrupt.ts';
 import { openProgress } from '../progress.ts';
-import { runnerOf } from '../runner-arguments.ts';
 
 interface Dialect {
   readonly name: string;
@@ -48,22 +50,15 @@ async function runJob(dialect: Dialect, line: CommandLine, rooted: Namespace | u
   const request = await dialect.request(line);
   if (line.has('verbose'))
     for (const [name, value] of request.configuration.entries()) console.error(`STREAM: ${name}=${value}`);
-  const workers = line.one('workers');
-  const resources = {
-    // What is not a number stays text, for the run to refuse by name.
-    workers: (workers !== undefined && /^\d+$/.test(workers) ? Number(workers) : workers) as number | undefined,
-    runner: runnerOf({ runner: line.one('runner'), master: line.one('master'), conf: line.all('spark-conf') }),
-    memory: line.one('memory'),
-    tmpDir: line.one('tmp-dir'),
-    maxRecordSize: line.one('max-record-size'),
-    report: line.one('report'),
-  };
+  const options = readFlags<SubmitOptions>(SUBMIT_OPTIONS, line);
   const progress = openProgress(line.has('quiet'));
   const onEvent = (event: JobEvent): void => (event.type === 'done' ? undefined : progress.show(event));
   return interruptible(async (signal) => {
-    const start = (given: SubmitOptions): Promise<JobResult> => submitJob(request, files, given);
-    const given = { ...resources, signal, onEvent };
-    const ended = given.report ? (await import('../job/recorded-job.ts')).recorded(start, given) : start(given);
+    const start = (controls: RunControls): Promise<JobResult> => submitJob(request, files, options, controls);
+    const ended =
+      typeof options.report === 'string'
+        ? (await import('../job/recorded-job.ts')).recorded(start, { signal, onEvent }, options.report)
+        : start({ signal, onEvent });
     const { counterList } = await ended.finally(() => progress.close());
     if (line.has('quiet')) return 0;
     console.error(counterTable(counterList, request.settings.reducers > 0));

@@ -4,8 +4,8 @@ import { type CheckReport, type Finding, type Question, checkJob } from '../../c
 import { MrError } from '../../base/errors.ts';
 import { parseSize } from '../../base/sizes.ts';
 import { interruptible } from '../interrupt.ts';
-import { programOf, runOptionsOf, single, withJobOptions } from './job-arguments.ts';
-import { parser } from '../parser.ts';
+import { programOf, runOptionsOf, withJobOptions } from './job-arguments.ts';
+import { flagValues, parser } from '../parser.ts';
 
 const MAX_SAMPLE_BYTES = 64 * 2 ** 20;
 const SHOWN_KEYS = 10;
@@ -90,11 +90,11 @@ export async function check(words: string[]): Promise<number> {
   if (args.help) return 0;
   const program = programOf(args);
   const options = runOptionsOf(args);
-  const sampleBytes = parseSize(single(args, 'sample') ?? '1M', 'sample', MAX_SAMPLE_BYTES);
+  const sampleBytes = parseSize(flagValues(args).one('sample') ?? '1M', 'sample', MAX_SAMPLE_BYTES);
   // A job module is loaded in this thread too, and the standard output is for the report.
   globalThis.console = new Console(process.stderr);
   return interruptible(async (signal) => {
-    const report = await checkJob(program, { ...options, signal }, sampleBytes);
+    const report = await checkJob(program, options, sampleBytes, signal);
     const hasFindings = [...report.answers.values()].some(Boolean);
     if (report.keys === 0 && !hasFindings) {
       throw new MrError(

@@ -1,7 +1,7 @@
 // A job that writes a report page is also a run in the store, for `mr history`, `mr kill` and `mr serve`.
 import { errorMessage } from '../../base/errors.ts';
 import type { JobEvent, JobResult } from '../../report/events.ts';
-import type { RunOptions } from '../../runtime/options.ts';
+import type { RunControls } from '../../runtime/run-options.ts';
 import type { JobReport } from '../../report/figures.ts';
 import { holdsJson } from '../../report/report-file.ts';
 import { maskFlags } from '../../base/secrets.ts';
@@ -23,7 +23,7 @@ function record(run: ActiveRun, report: JobReport): void {
   });
 }
 
-function openStore({ onEvent }: RunOptions): RunStore | undefined {
+function openStore({ onEvent }: RunControls): RunStore | undefined {
   try {
     return new RunStore();
   } catch (error) {
@@ -33,24 +33,29 @@ function openStore({ onEvent }: RunOptions): RunStore | undefined {
 }
 
 export async function recorded(
-  start: (options: RunOptions) => Promise<JobResult>,
-  options: RunOptions,
+  start: (controls: RunControls) => Promise<JobResult>,
+  controls: RunControls,
+  reportFile: string,
 ): Promise<JobResult> {
   // This notes the command line's secrets, which the report then masks wherever they occur.
   maskFlags(currentLaunch().argv);
-  const store = holdsJson(String(options.report)) ? undefined : openStore(options);
-  if (!store) return start(options);
-  const run = ActiveRun.start(store, { kind: 'job', name: 'job', launch: currentLaunch() }, { signal: options.signal });
+  const store = holdsJson(reportFile) ? undefined : openStore(controls);
+  if (!store) return start(controls);
+  const run = ActiveRun.start(
+    store,
+    { kind: 'job', name: 'job', launch: currentLaunch() },
+    { signal: controls.signal },
+  );
   const log = run.openLog(null, null);
   const onEvent = (event: JobEvent): void => {
     const text = logText(event);
     if (text !== undefined) log.line(text);
     if (event.type === 'log') log.line(event.text.trimEnd(), 'stderr');
     if (event.type === 'report') record(run, event.report);
-    options.onEvent?.(event);
+    controls.onEvent?.(event);
   };
   try {
-    const result = await start({ ...options, signal: run.signal, onEvent });
+    const result = await start({ signal: run.signal, onEvent });
     log.close();
     run.finish('succeeded');
     return result;

@@ -1,7 +1,8 @@
 import { Console } from 'node:console';
 import { UsageError } from '../../base/errors.ts';
 import type { JobEvent, JobResult } from '../../report/events.ts';
-import type { RunOptions } from '../../runtime/options.ts';
+import { resolveOptions } from '../../runtime/options.ts';
+import type { RunControls } from '../../runtime/run-options.ts';
 import { runProgram } from '../../job/run.ts';
 import { interruptible } from '../interrupt.ts';
 import { programOf, runOptionsOf, withJobOptions } from './job-arguments.ts';
@@ -33,6 +34,7 @@ export async function run(words: string[]): Promise<number> {
   if (args.help) return 0;
   const program = programOf(args);
   const options = runOptionsOf(args);
+  const settings = resolveOptions(options);
   const stdout = reserveStdout();
   const progress = openProgress(args.quiet === true);
   // The run hears of a failed write itself. A reader that has gone, such as `head`, wants no summary.
@@ -46,9 +48,9 @@ export async function run(words: string[]): Promise<number> {
   }
   return interruptible(async (signal) => {
     try {
-      const start = (given: RunOptions): Promise<JobResult> => runProgram(program, given, stdout);
-      const given = { ...options, signal, onEvent };
-      await (options.report ? (await import('./recorded-job.ts')).recorded(start, given) : start(given));
+      const start = (controls: RunControls): Promise<JobResult> => runProgram(program, settings, controls, stdout);
+      if (typeof settings.report !== 'string') await start({ signal, onEvent });
+      else await (await import('./recorded-job.ts')).recorded(start, { signal, onEvent }, settings.report);
       return 0;
     } finally {
       progress.close();

@@ -1,3 +1,4 @@
+import { refuseOption, trueOrFalse, wholeNumber } from '../../base/options.ts';
 import type { TextOptions } from '../encoding.ts';
 import type { Format, PartWriter } from '../format.ts';
 import type { InputFile } from '../input-file.ts';
@@ -20,8 +21,33 @@ export interface CsvSettings extends CsvOptions {
   readonly firstFile?: InputFile;
 }
 
+export const CSV_OPTIONS = {
+  delimiter: {
+    takes: 'CHARACTER',
+    help: 'The character between fields, or "tab" [default: the one that the file shows]',
+    check(value: string, name: string): string {
+      const delimiter = /^(tab|\\t)$/i.test(value) ? '\t' : value;
+      if (typeof delimiter === 'string' && /^[^"\r\n\x80-\uffff]$/.test(delimiter)) return delimiter;
+      return refuseOption(name, 'one ASCII character such as ";", or "tab"', value);
+    },
+  },
+  skipLines: { ...wholeNumber(0), help: 'Pass over N lines at the top of each file, such as a title' },
+  columns: {
+    takes: 'NAMES',
+    help: 'NAME,NAME,… for files that have no header',
+    fromText: (text: string) => text.split(',').map((name) => name.trim()),
+    check(value: readonly string[], name: string): string[] {
+      const isList = Array.isArray(value) && value.length > 0 && value.every((column) => typeof column === 'string');
+      if (isList && new Set(value).size === value.length) return [...value];
+      return refuseOption(name, 'a list of different names', value);
+    },
+  },
+  quotes: { help: 'With --no-quotes, " is a character like any other', check: trueOrFalse },
+  trim: { help: 'Drop spaces around fields [default: if one follows each delimiter]', check: trueOrFalse },
+};
+
 export const csv = {
-  optionNames: ['encoding', 'delimiter', 'skipLines', 'columns', 'quotes', 'trim'],
+  optionNames: ['encoding', ...Object.keys(CSV_OPTIONS)],
   prepare: (files) => ({ firstFile: files.find(({ size }) => size > 0) }),
   read: async (...args) => (await import('./csv-input.ts')).readCsv(...args),
   async guard(records, { bodies, params }) {

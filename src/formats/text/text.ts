@@ -6,7 +6,7 @@ import { LineInput } from '../lines/line-input.ts';
 import { LineReader } from '../lines/line-reader.ts';
 import { LineFileWriter, PairFileWriter } from '../lines/line-writers.ts';
 import type { RecordParser } from '../lines/record-parser.ts';
-import { RECORD_OPTION_NAMES, type RecordOptions, splitsOfLines } from '../record-options.ts';
+import { RECORD_OPTIONS, type RecordOptions, splitsOfLines } from '../record-options.ts';
 
 class TextLines implements RecordParser {
   fault = undefined;
@@ -17,7 +17,7 @@ class TextLines implements RecordParser {
 }
 
 export const text = {
-  optionNames: ['encoding', ...RECORD_OPTION_NAMES],
+  optionNames: ['encoding', ...Object.keys(RECORD_OPTIONS)],
   isPlainLines: true,
   cut: (files, { linesPerTask }) => (linesPerTask ? splitsOfLines(files, linesPerTask) : undefined),
   async read(splits, options, scope, rejects) {

@@ -1,9 +1,11 @@
 // Hadoop's single-dash command lines, which no general parser reads. Options may come in any order.
 import path from 'node:path';
 import { UsageError } from '../../base/errors.ts';
+import { flagsOf } from '../../base/options.ts';
 import { Configuration } from '../config/configuration.ts';
 import { currentName } from '../config/old-names.ts';
 import { splitUri } from '../fs/places.ts';
+import { SUBMIT_OPTIONS } from './submit-options.ts';
 
 /** `once` and `repeated` take one word, and `list` all words up to the next option. */
 export type Arity = 'flag' | 'once' | 'repeated' | 'list';
@@ -20,14 +22,9 @@ const GENERIC_OPTIONS: Readonly<Record<string, Arity>> = {
   h: 'flag',
   // mr's own
   'fs-root': 'once',
-  workers: 'once',
-  memory: 'once',
-  'tmp-dir': 'once',
-  'max-record-size': 'once',
-  runner: 'once',
-  master: 'once',
-  'spark-conf': 'repeated',
-  report: 'once',
+  ...Object.fromEntries(
+    Object.entries(flagsOf(SUBMIT_OPTIONS)).map(([name, { repeats }]) => [name, repeats ? 'repeated' : 'once']),
+  ),
   quiet: 'flag',
 };
 

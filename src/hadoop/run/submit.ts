@@ -5,22 +5,19 @@ import { removeTree } from '../../fs/files.ts';
 import { MrError, UsageError } from '../../base/errors.ts';
 import type { FileSplit } from '../../formats/input-file.ts';
 import type { JobResult } from '../../report/events.ts';
-import type { RunOptions } from '../../runtime/options.ts';
+import { type Settings, resolveOptions } from '../../runtime/options.ts';
+import type { RunControls } from '../../runtime/run-options.ts';
 import { Execution } from '../../runtime/execution.ts';
 import { ownedName } from '../../base/owner.ts';
 import { type Counter, ENGINE } from '../../operator/counters.ts';
 import { type Namespace, uriOf } from '../fs/places.ts';
 import { planSplits, submissionError } from '../input/splits.ts';
 import type { JobRequest } from '../options/request.ts';
+import type { SubmitOptions } from '../options/submit-options.ts';
 import { describeJob } from './describe.ts';
 import { forOtherHosts, refuseRemotePaths } from './other-hosts.ts';
 import type { JobPlan } from './plan.ts';
 import { preparePlan } from './prepare.ts';
-
-export type SubmitOptions = Pick<
-  RunOptions,
-  'workers' | 'runner' | 'memory' | 'tmpDir' | 'maxRecordSize' | 'report' | 'signal' | 'onEvent'
->;
 
 function checkCounters(counters: readonly Counter[], most: number): void {
   const count = counters.filter(({ group }) => group !== ENGINE).length;
@@ -35,22 +32,19 @@ function jobName({ configuration }: JobRequest): string {
 async function execute(
   { plan, files }: { plan: JobPlan; files?: string[] },
   splits: readonly FileSplit[],
-  options: RunOptions,
+  settings: Settings,
+  controls: RunControls,
   name: string,
 ): Promise<JobResult> {
-  const { reducers, tasks, output } = plan.settings;
+  const { tasks, output } = plan.settings;
   const code = { kind: 'factory', url: new URL('./hadoop-job.js', import.meta.url).href, argument: plan } as const;
   const program = { description: { ...describeJob(plan, splits), name }, code, files };
-  const execution = new Execution(program, { ...options, reducers, taskTimeout: `${tasks.timeoutMs}ms` });
+  const execution = new Execution(program, settings, controls);
   try {
     const result = await execution.run('output');
     checkCounters(result.counters, tasks.maxCounters);
-    const directory = execution.settings.output!;
-    const parts = await execution.commit(
-      output.format.kind === 'none' ? { ...result, pieces: [], parts: 0 } : result,
-      directory,
-    );
-    if (!output.markSuccess) fs.rmSync(path.join(directory, '_SUCCESS'));
+    const parts = await execution.write(output.format.kind === 'none' ? { ...result, pieces: [], parts: 0 } : result);
+    if (!output.markSuccess) fs.rmSync(path.join(settings.output!, '_SUCCESS'));
     return execution.succeed(result, parts);
   } finally {
     await execution.close();
@@ -58,7 +52,12 @@ async function execute(
 }
 
 /** Runs a Hadoop job. What Hadoop refuses at submission has the code MR_SUBMISSION. */
-export async function submitJob(request: JobRequest, files: Namespace, options: SubmitOptions): Promise<JobResult> {
+export async function submitJob(
+  request: JobRequest,
+  files: Namespace,
+  options: SubmitOptions,
+  controls: RunControls,
+): Promise<JobResult> {
   if (!files.plainPathsAreLocal && /^(local$|file:)/.test(request.configuration.word('fs.defaultFS') ?? '')) {
     throw new UsageError(
       `fs.defaultFS (-fs): plain paths lie under ${files.root}. Write a local path as file:///path.`,
@@ -69,6 +68,8 @@ export async function submitJob(request: JobRequest, files: Namespace, options: 
   if (fs.existsSync(output.local) || output.path === '/') {
     throw submissionError(`Output directory ${uriOf(output)} already exists`);
   }
+  const { reducers, tasks } = request.settings;
+  const settings = resolveOptions({ ...options, output: output.local, reducers, taskTimeout: `${tasks.timeoutMs}ms` });
   const splits = planSplits(files, request.settings.input);
   // Named as the engine's scratch is, so that a later run clears it if this one is killed.
   const staging = path.resolve(options.tmpDir ?? os.tmpdir(), ownedName('mr-job'));
@@ -76,7 +77,7 @@ export async function submitJob(request: JobRequest, files: Namespace, options: 
     fs.mkdirSync(staging, { recursive: true, mode: 0o700 });
     const plan = await preparePlan(request, splits, files, staging);
     const prepared = options.runner ? forOtherHosts(plan, request.settings, files.cwd) : { plan };
-    return await execute(prepared, splits, { ...options, output: output.local }, jobName(request));
+    return await execute(prepared, splits, settings, controls, jobName(request));
   } finally {
     await removeTree(staging);
   }

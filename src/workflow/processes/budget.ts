@@ -1,9 +1,8 @@
 import { machineCores, machineMemory } from '../../base/machine.ts';
+import { DEFAULT_TASK_MEMORY } from '../../runtime/options.ts';
 
 /** Jobs that ask within this time of each other divide the cores, where the first would take them all. */
 const GATHER_MS = 20;
-/** What the engine gives a worker unless told otherwise. */
-const MEMORY_PER_CORE = 128 * 2 ** 20;
 
 export interface Share {
   readonly cores: number;
@@ -67,7 +66,7 @@ export class Budget {
         waiter.wish.cores ?? Math.max(1, Math.floor(free.cores / this.#waiting.size)),
         total.cores,
       );
-      const fairMemory = Math.floor(cores * Math.min(MEMORY_PER_CORE, total.memory / total.cores));
+      const fairMemory = Math.floor(cores * Math.min(DEFAULT_TASK_MEMORY, total.memory / total.cores));
       const memory = Math.min(waiter.wish.memory ?? fairMemory, total.memory);
       if (cores > free.cores || memory > free.memory) return;
       free.cores -= cores;

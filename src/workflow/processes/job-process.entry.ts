@@ -6,6 +6,7 @@ import { loadDescription } from '../../runtime/code/program.ts';
 import type { JobEvent, JobResult } from '../../report/events.ts';
 import { ReportWriter } from '../../report/report-file.ts';
 import { runProgram } from '../../job/run.ts';
+import { resolveOptions } from '../../runtime/options.ts';
 import type { JobOptions, JobReply, JobRequest } from './job-protocol.ts';
 
 function logText(event: JobEvent): string | undefined {
@@ -29,7 +30,7 @@ async function serve({ program, options, inputIsImplied }: JobRequest, reportFil
   try {
     const runnable = 'module' in program ? program : { ...program, description: await loadDescription(program.code) };
     const run = (input: JobOptions['input']): Promise<JobResult> =>
-      runProgram(runnable, { report: true, ...options, input, signal: controller.signal, onEvent });
+      runProgram(runnable, resolveOptions({ report: true, ...options, input }), { signal: controller.signal, onEvent });
     // Whether a module names its own sources shows only once the engine has loaded it, which is before any work.
     const result = await run(options.input).catch((error: unknown) => {
       if (inputIsImplied && errorCode(error) === 'MR_UNUSED_INPUT') return run(undefined);

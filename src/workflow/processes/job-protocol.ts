@@ -2,10 +2,10 @@
 // It keeps the job's report in the second.
 import type { JobCode } from '../../runtime/code/program.ts';
 import type { JobResult } from '../../report/events.ts';
-import type { RunOptions } from '../../runtime/options.ts';
+import type { RunControls, RunOptions } from '../../runtime/run-options.ts';
 
 /** Run options that can cross to another process. */
-export type JobOptions = Omit<RunOptions, 'signal' | 'onEvent'>;
+export type JobOptions = Omit<RunOptions, keyof RunControls>;
 
 export interface JobRequest {
   readonly program: { readonly module: string } | { readonly code: JobCode };

@@ -7,7 +7,8 @@ import { MrError, errorMessage } from '../../base/errors.ts';
 import { descriptionOf } from '../../runtime/code/program.ts';
 import { sendFunctions } from '../../runtime/code/send-functions.ts';
 import type { JobResult } from '../../report/events.ts';
-import { parseSize } from '../../base/sizes.ts';
+import { checkOptions } from '../../base/options.ts';
+import { RUNNING_OPTIONS } from '../../runtime/option-table.ts';
 import type { JobReport } from '../../report/figures.ts';
 import { type Attempt, addCounters } from '../execution/execute-node.ts';
 import { followingReport } from '../execution/job-report.ts';
@@ -88,10 +89,8 @@ function isElsewhere(options: JobOptions): boolean {
 
 function wishOf(options: JobOptions): Partial<Share> {
   if (isElsewhere(options)) return { cores: 1 };
-  const { workers, memory } = options;
-  if (workers !== undefined && !(Number.isInteger(workers) && workers >= 0))
-    throw new TypeError('workers must be a whole number');
-  return { cores: workers === 0 ? 1 : workers, memory: memory === undefined ? memory : parseSize(memory, 'memory') };
+  const { workers, memory } = checkOptions(RUNNING_OPTIONS, options);
+  return { cores: workers === 0 ? 1 : workers, memory };
 }
 
 async function runWithinBudget(request: JobRequest, task: JobTask): Promise<JobResult> {

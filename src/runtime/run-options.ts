@@ -1,0 +1,62 @@
+// A run's options as users see them. option-table.ts has a row for each.
+import type { Paths } from '../base/paths.ts';
+import type { Size } from '../base/sizes.ts';
+import type { CodecName } from '../formats/codecs/codecs.ts';
+import type { CsvOptions } from '../formats/csv/csv.ts';
+import type { FormatName, InputFormatName } from '../formats/formats.ts';
+import type { RecordOptions } from '../formats/record-options.ts';
+import type { Params } from '../operator/operators.ts';
+import type { JobEvent } from '../report/events.ts';
+
+/** Other hosts on which to run the tasks. Plain data, as `spark()` returns it. */
+export interface RunnerChoice {
+  readonly name: 'spark';
+}
+
+export interface CollectOptions extends CsvOptions, RecordOptions {
+  /** What sources without a path of their own read. */
+  readonly input?: Paths;
+  /** Plain data, given to functions as `context.params`. */
+  readonly params?: Params;
+  /** Hashes keys into this many parts; 0 skips the last reduce. By default there is one sorted part. */
+  readonly reducers?: number;
+  /** Threads; by default one for each core. 0 runs the job in the calling thread. */
+  readonly workers?: number;
+  /** By default tasks run on this machine. */
+  readonly runner?: RunnerChoice;
+  /** For the whole job's buffers. */
+  readonly memory?: Size;
+  readonly splitSize?: Size;
+  readonly maxRecordSize?: Size;
+  readonly tmpDir?: string;
+  /** Whether scratch files are compressed. By default they are when the input is large for the machine's memory. */
+  readonly compressScratch?: boolean;
+  /** `tsv` is CSV with tabs. */
+  readonly format?: InputFormatName | 'tsv';
+  /** Up to this many records that cannot be parsed, or on which a mapper function throws, are set aside. */
+  readonly skipBadRecords?: number | 'all';
+  /** A new file for those records. By default `_rejects.jsonl` in the output. */
+  readonly rejects?: string;
+  readonly maxAttempts?: number;
+  /** How long a task may show no progress: seconds, or text such as `10m`. 0 is for ever. */
+  readonly taskTimeout?: number | string;
+  /** An HTML or `.json` file for the job's timeline, keys and advice. `true` gives them only to `onEvent`. */
+  readonly report?: string | boolean;
+  readonly signal?: AbortSignal;
+  readonly onEvent?: (event: JobEvent) => void;
+}
+
+export interface RunOptions extends CollectOptions {
+  /** A directory that does not exist yet. */
+  readonly output?: string;
+  readonly outputFormat?: FormatName;
+  /** Compresses each part, or what goes to the standard output. */
+  readonly compress?: CodecName;
+  /** Replaces an earlier job's output, once the new one is whole. */
+  readonly overwrite?: boolean;
+  /** Keeps finished tasks if the job is killed or fails, and uses those that an earlier run kept. */
+  readonly resume?: boolean;
+}
+
+/** The options by which a caller stops and follows a run. The others are plain data. */
+export type RunControls = Pick<RunOptions, 'signal' | 'onEvent'>;
