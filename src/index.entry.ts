@@ -2,7 +2,7 @@ export type { Key } from './bytes/key.ts';
 export type { Aggregator } from './combiner/aggregator.ts';
 export { count, distinct, max, mean, min, sum, topK } from './combiner/built-in.ts';
 export { MrError } from './base/errors.ts';
-export type { CsvOptions } from './formats/csv/csv.ts';
+export type { CsvOptions } from './formats/csv/csv-options.ts';
 export type { TextOptions } from './formats/encoding.ts';
 export type { RecordOptions } from './formats/record-options.ts';
 export { job } from './job/builder.ts';

@@ -1,56 +1,33 @@
-import fs from 'node:fs';
 import { type CodecName, decompress } from './codecs/codecs.ts';
 import { MrError } from '../base/errors.ts';
+import { fileSystemOf } from '../fs/filesystem.ts';
 import { isUtf16, utf16ToUtf8 } from './encoding.ts';
-import { type InputFile, changedInput, openUnchanged, unreadable } from './input-file.ts';
+import { type InputFile, readInput } from './input-file.ts';
 
 const COMPRESSED_CHUNK_BYTES = 128 * 1024;
 
 /** The content of an input file. */
 export interface ByteSource {
   /** Reads at least one byte into the start of `into`, or none at the end. */
-  read(into: Buffer): number | Promise<number>;
+  read(into: Buffer): Promise<number>;
   close(): void | Promise<void>;
 }
 
-/**
- * Reads synchronously: a task has its thread to itself. The file is opened for each read, since a thread that is ended
- * would leave it open for good.
- */
-class PlainSource implements ByteSource {
-  private readonly file: InputFile;
-  private readonly onRead: (bytes: number) => void;
-  private position: number;
-
-  constructor(file: InputFile, position: number, onRead: (bytes: number) => void) {
-    this.file = file;
-    this.position = position;
-    this.onRead = onRead;
-  }
-
-  read(into: Buffer): number {
-    const wanted = Math.min(into.length, this.file.size - this.position);
-    if (wanted <= 0) return 0;
-    const descriptor = openUnchanged(this.file);
-    let length: number;
-    try {
-      length = fs.readSync(descriptor, into, 0, wanted, this.position);
-    } catch (error) {
-      throw unreadable(this.file.name, error);
-    } finally {
-      fs.closeSync(descriptor);
-    }
-    if (length === 0) throw changedInput(this.file, 'shrank');
-    this.position += length;
-    this.onRead(length);
-    return length;
-  }
-
-  close(): void {}
+function plainSource(file: InputFile, position: number, onRead: (bytes: number) => void): ByteSource {
+  return {
+    async read(into) {
+      if (position >= file.size) return 0;
+      const { length } = await readInput(file, position, into);
+      position += length;
+      onRead(length);
+      return length;
+    },
+    close() {},
+  };
 }
 
 export async function* chunksOf(
-  source: ByteSource,
+  source: Pick<ByteSource, 'read'>,
   chunkBytes: number = COMPRESSED_CHUNK_BYTES,
 ): AsyncGenerator<Buffer> {
   for (;;) {
@@ -61,8 +38,18 @@ export async function* chunksOf(
   }
 }
 
+/** A file as it is, which need not be an input. */
+export function chunksOfFile(location: string, position: number, chunkBytes: number): AsyncGenerator<Buffer> {
+  const read = async (into: Buffer): Promise<number> => {
+    const length = await fileSystemOf(location).read(location, position, into);
+    position += length;
+    return length;
+  };
+  return chunksOf({ read }, chunkBytes);
+}
+
 /** A source of the chunks that `transform` makes of another. */
-export function transformedSource(
+function transformedSource(
   source: ByteSource,
   transform: (chunks: AsyncIterable<Buffer>) => AsyncGenerator<Buffer>,
 ): ByteSource {
@@ -97,7 +84,7 @@ async function* decompressFile(name: string, codec: CodecName, chunks: AsyncIter
 
 /** A compressed file must be read from 0. `onRead` hears of bytes taken from the disk. */
 export function openBytes(file: InputFile, position: number, onRead: (bytes: number) => void = () => {}): ByteSource {
-  const plain = new PlainSource(file, position, onRead);
+  const plain = plainSource(file, position, onRead);
   const { codec } = file;
   return codec ? transformedSource(plain, (chunks) => decompressFile(file.name, codec, chunks)) : plain;
 }

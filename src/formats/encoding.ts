@@ -2,6 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { describe } from '../base/describe.ts';
 import { MrError, UsageError } from '../base/errors.ts';
+import { InputFault } from './input-file.ts';
 
 export const BOM = Buffer.from([0xef, 0xbb, 0xbf]);
 const NOT_UTF8 = Buffer.of(0xff);
@@ -51,19 +52,21 @@ export function isReadAsUtf8(encoding: string = 'utf-8'): boolean {
 
 /** Refuses a file whose first bytes show that it is not in `encoding`. */
 export function checkStart(name: string, head: Buffer, encoding: string | undefined): void {
-  const refuse = (fault: string): never => {
-    throw new MrError('MR_INPUT', `the input ${name} ${fault}.`);
+  const refuse = (fault: string, advice?: string): never => {
+    throw new InputFault(`the input ${name} ${fault}`, advice);
   };
-  if (head.toString('latin1', 0, 4) === 'SEQ\x06') refuse('is a Hadoop sequence file. Read it with --format sequence');
+  if (head.toString('latin1', 0, 4) === 'SEQ\x06')
+    refuse('is a Hadoop sequence file', 'Read it with --format sequence');
   if (encoding === 'utf-8' || isUtf16(encoding)) return;
   const hex = head.toString('hex', 0, 32);
   if (/^(fffe0000|0000feff)/.test(hex)) refuse('is UTF-32, which mr cannot read. Convert it with iconv');
-  if (/^(fffe|feff)/.test(hex)) refuse('is UTF-16. Read it with --encoding utf-16');
+  if (/^(fffe|feff)/.test(hex)) refuse('is UTF-16', 'Read it with --encoding utf-16');
   if (UNMARKED_LITTLE.test(hex) || UNMARKED_BIG.test(hex)) {
     const likely = hex.startsWith('00') ? 'utf-16be' : 'utf-16le';
-    refuse(`looks like UTF-16. Read it with --encoding ${likely}, or as it is with --encoding utf-8`);
+    refuse('looks like UTF-16', `Read it with --encoding ${likely}, or as it is with --encoding utf-8`);
   }
-  if (encoding && hex.startsWith('efbbbf')) refuse(`is marked as UTF-8, not ${encoding}. Leave --encoding out for it`);
+  if (encoding && hex.startsWith('efbbbf'))
+    refuse(`is marked as UTF-8, not ${encoding}`, 'Leave --encoding out for it');
 }
 
 /** Gives `undefined` for bytes that are not valid. */

@@ -21,9 +21,9 @@ export interface Format<Options> {
   /** Its records are its lines, so bytes can pass from such a file to such a file undecoded. */
   readonly isPlainLines?: boolean;
   /** Called once for a source: adds to the options what each task must know of all its files. */
-  prepare?(files: readonly InputFile[], options: Options): Partial<Options> | Promise<Partial<Options>>;
+  prepare?(files: readonly InputFile[], options: Options): Partial<Options>;
   /** The splits of each task. Without them files are cut at any byte, and `read` finds the records that a split owns. */
-  cut?(files: readonly InputFile[], options: Options, splitBytes: number): FileSplit[][] | undefined;
+  cut?(files: readonly InputFile[], options: Options): Promise<FileSplit[][]> | undefined;
   /** Without `rejects`, a bad record is an error. */
   read(splits: readonly FileSplit[], options: Options, scope: ReaderScope, rejects?: Rejects): Promise<TaskInput>;
   /** Stands between the records and the functions that get them, to catch a misuse. */

@@ -1,7 +1,8 @@
 import { UsageError } from '../base/errors.ts';
 import { checkOptions, optionName } from '../base/options.ts';
 import type { TaskInput } from '../operator/streams.ts';
-import { CSV_OPTIONS, type CsvOptions, type CsvSettings, csv } from './csv/csv.ts';
+import { CSV_OPTIONS, type CsvOptions, type CsvSettings } from './csv/csv-options.ts';
+import { csv } from './csv/csv.ts';
 import { TEXT_OPTIONS } from './encoding.ts';
 import type { Format, ReaderScope } from './format.ts';
 import type { FileSplit } from './input-file.ts';

@@ -1,26 +1,20 @@
-import fs from 'node:fs';
-import { crc32 } from 'node:zlib';
 import { type CodecName, codecOfName, isCodecName, sniffCompression } from './codecs/codecs.ts';
 import { LF } from '../bytes/lines.ts';
 import { MrError, errorCode, errorMessage } from '../base/errors.ts';
+import { FileChangedError, type FileVersion, type PinnedFile } from '../fs/file-version.ts';
+import { fileSystemOf } from '../fs/filesystem.ts';
 
-const SAMPLE_BYTES = 1024;
 /** A file whose first line is longer than this, or whose lines end in CR, is read by one task. */
 const MAX_FIRST_LINE_BYTES = 2 ** 20;
 
 /** A file as it was when the job was planned. What is appended later is not read. */
-export interface InputFile {
+export interface InputFile extends FileVersion {
   /** Absolute. */
   readonly path: string;
   /** As the user would write it. */
   readonly name: string;
   /** What commands are told, if not its `file:` URI. */
   readonly uri?: string;
-  readonly size: number;
-  readonly inode: number;
-  readonly modifiedMs: number;
-  /** Of its first and last bytes: tells a file that grew from one that was rewritten. */
-  readonly checksum: number;
   readonly codec: CodecName | undefined;
   /** Its lines end in LF, and any of them can be reached without reading from the start. */
   readonly splittable: boolean;
@@ -33,21 +27,20 @@ export interface FileSplit {
   readonly length: number;
 }
 
+/** A fault in a file's content. The advice is about a job's options, so other readers give only the `fault`. */
+export class InputFault extends MrError {
+  readonly fault: string;
+
+  constructor(fault: string, advice?: string, code: string = 'MR_INPUT') {
+    super(code, advice ? `${fault}. ${advice}.` : `${fault}.`);
+    this.fault = fault;
+  }
+}
+
 export function unreadable(name: string, error: unknown): MrError {
   const reasons: Record<string, string> = { ENOENT: 'does not exist', EACCES: 'cannot be read: permission denied' };
   const reason = reasons[errorCode(error) ?? ''] ?? `cannot be read: ${errorMessage(error)}`;
   return new MrError('MR_INPUT', `the input ${name} ${reason}.`, { cause: error });
-}
-
-function readBytes(descriptor: number, position: number, length: number): Buffer {
-  const bytes = Buffer.allocUnsafe(length);
-  return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, position));
-}
-
-function sample(descriptor: number, size: number): { head: Buffer; checksum: number } {
-  const head = readBytes(descriptor, 0, Math.min(size, SAMPLE_BYTES));
-  const tail = size > SAMPLE_BYTES ? readBytes(descriptor, size - SAMPLE_BYTES, SAMPLE_BYTES) : head;
-  return { head, checksum: crc32(tail, crc32(head)) };
 }
 
 function codecOf(name: string, head: Buffer): CodecName | undefined {
@@ -59,50 +52,38 @@ function codecOf(name: string, head: Buffer): CodecName | undefined {
   );
 }
 
-function open(path: string, name: string): number {
-  try {
-    return fs.openSync(path, 'r');
-  } catch (error) {
-    throw unreadable(name, error);
-  }
-}
-
-/** `path` must be a regular file. */
-export function probeFile(path: string, name: string): InputFile {
-  const descriptor = open(path, name);
-  try {
-    const { size, ino: inode, mtimeMs: modifiedMs } = fs.fstatSync(descriptor);
-    const { head, checksum } = sample(descriptor, size);
-    const codec = codecOf(name, head);
-    const hasLineFeed = (): boolean =>
-      head.includes(LF) || readBytes(descriptor, 0, Math.min(size, MAX_FIRST_LINE_BYTES)).includes(LF);
-    return { path, name, size, inode, modifiedMs, checksum, codec, splittable: !codec && hasLineFeed() };
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
-
-export function changedInput({ name }: InputFile, change: string): MrError {
+function changedInput(name: string, { change }: FileChangedError): MrError {
   return new MrError(
     'MR_INPUT_CHANGED',
     `the input ${name} ${change} during the job. Run it again on a copy that stays.`,
   );
 }
 
-/** Opens the file, which may have grown but must otherwise be as planned. */
-export function openUnchanged(file: InputFile): number {
-  if (!fs.existsSync(file.path)) throw changedInput(file, 'was removed');
-  const descriptor = open(file.path, file.name);
-  const { size, ino, mtimeMs } = fs.fstatSync(descriptor);
-  const isIntact =
-    size === file.size ? mtimeMs === file.modifiedMs : sample(descriptor, file.size).checksum === file.checksum;
-  if (ino === file.inode && size >= file.size && isIntact) return descriptor;
-  fs.closeSync(descriptor);
-  throw changedInput(file, ino === file.inode && size < file.size ? 'shrank' : 'was replaced or rewritten');
+/** Fills `into` from `position` on with what was planned, and returns that part of it. The file may only have grown. */
+export async function readInput(file: InputFile, position: number, into: Buffer): Promise<Buffer> {
+  try {
+    return into.subarray(0, await fileSystemOf(file.path).read(file.path, position, into, file));
+  } catch (error) {
+    throw error instanceof FileChangedError ? changedInput(file.name, error) : unreadable(file.name, error);
+  }
 }
 
-export function checkUnchanged(file: InputFile): void {
-  const now = fs.statSync(file.path, { throwIfNoEntry: false });
-  const isUntouched = now?.ino === file.inode && now.size === file.size && now.mtimeMs === file.modifiedMs;
-  if (!isUntouched) fs.closeSync(openUnchanged(file));
+export async function checkUnchanged(files: readonly InputFile[]): Promise<void> {
+  for (const file of files) await readInput(file, 0, Buffer.alloc(0));
+}
+
+/** `path` must be a regular file. */
+export async function probeFile(path: string, name: string): Promise<InputFile> {
+  let pinned: PinnedFile;
+  try {
+    pinned = await fileSystemOf(path).pin(path);
+  } catch (error) {
+    throw unreadable(name, error);
+  }
+  const { version, head } = pinned;
+  const codec = codecOf(name, head);
+  const file = { path, name, ...version, codec, splittable: !codec && head.includes(LF) };
+  if (codec || file.splittable || file.size === head.length) return file;
+  const start = await readInput(file, 0, Buffer.allocUnsafe(Math.min(file.size, MAX_FIRST_LINE_BYTES)));
+  return { ...file, splittable: start.includes(LF) };
 }

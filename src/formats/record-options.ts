@@ -46,7 +46,7 @@ export function checkRecordOptions(options: RecordOptions & { readonly encoding?
 }
 
 /** The splits of each task, for `linesPerTask`. */
-export function splitsOfLines(files: readonly InputFile[], lines: number): FileSplit[][] {
+export async function splitsOfLines(files: readonly InputFile[], lines: number): Promise<FileSplit[][]> {
   const tasks: FileSplit[][] = [];
   for (const file of files) {
     if (file.codec) {
@@ -55,7 +55,9 @@ export function splitsOfLines(files: readonly InputFile[], lines: number): FileS
         `the input ${file.name} is compressed, so ${optionName('linesPerTask')} cannot cut it.`,
       );
     }
-    for (const [start, length] of file.splittable ? rangesOfLines(file, lines, 'lf') : [[0, file.size] as const]) {
+    for await (const [start, length] of file.splittable
+      ? rangesOfLines(file, lines, 'lf')
+      : [[0, file.size] as const]) {
       if (tasks.push([{ file, start, length }]) <= MAX_TASKS) continue;
       throw new UsageError(`the job has over ${MAX_TASKS} tasks. Raise ${optionName('linesPerTask')}.`);
     }

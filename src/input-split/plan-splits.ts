@@ -1,5 +1,4 @@
 import { UsageError } from '../base/errors.ts';
-import { FORMATS, type FileFormat } from '../formats/formats.ts';
 import type { FileSplit, InputFile } from '../formats/input-file.ts';
 
 const MAX_SPLIT_BYTES = 128 * 2 ** 20;
@@ -24,16 +23,7 @@ export function packedWeight(files: readonly InputFile[]): number {
 }
 
 /** Cuts files into the splits of tasks, in order. With `pack`, a task may read several files. */
-export function planSplits(
-  files: readonly InputFile[],
-  format: FileFormat,
-  splitBytes: number,
-  pack: boolean,
-): FileSplit[][] {
-  return FORMATS[format.name].cut?.(files, format, splitBytes) ?? cutBySize(files, splitBytes, pack);
-}
-
-function cutBySize(files: readonly InputFile[], splitBytes: number, pack: boolean): FileSplit[][] {
+export function planSplits(files: readonly InputFile[], splitBytes: number, pack: boolean): FileSplit[][] {
   const tasks: FileSplit[][] = [];
   let room = 0;
   const add = (split: FileSplit, weight: number): void => {

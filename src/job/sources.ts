@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { describe } from '../base/describe.ts';
 import { UsageError } from '../base/errors.ts';
 import { type Paths, pathList } from '../base/paths.ts';
-import type { CsvOptions } from '../formats/csv/csv.ts';
+import type { CsvOptions } from '../formats/csv/csv-options.ts';
 import type { TextOptions } from '../formats/encoding.ts';
 import { FORMATS, type InputFormatName, checkFormatOptions } from '../formats/formats.ts';
 import type { RecordOptions } from '../formats/record-options.ts';

@@ -161,7 +161,7 @@ export class Execution {
     const result = { ...totals, ...sinks[0]! };
     // A cluster is not kept waiting while the result is committed or read.
     if (settings.runner) await runner.close();
-    inputs.files.forEach(checkUnchanged);
+    await checkUnchanged(inputs.files);
     if (settings.rejects?.file) await writeRejectsFile(settings.rejects.file, result.rejects, signal);
     return result;
   }

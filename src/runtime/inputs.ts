@@ -14,7 +14,13 @@ import { uniqueName } from '../base/owner.ts';
 
 /** A source as files that stay put, from which any task can be run any number of times. */
 export type ResolvedSource =
-  | { readonly kind: 'files'; readonly files: readonly InputFile[]; readonly format: FileFormat }
+  | {
+      readonly kind: 'files';
+      readonly files: readonly InputFile[];
+      readonly format: FileFormat;
+      /** The splits of each task, if the format cuts its files itself. */
+      readonly tasks?: FileSplit[][];
+    }
   | { readonly kind: 'custom'; readonly tasks: readonly (readonly FileSplit[])[] }
   | { readonly kind: 'records'; readonly run: RunFile };
 
@@ -97,12 +103,14 @@ export class Inputs {
     const files: InputFile[] = [];
     for (const input of this.listed.get(source)!) {
       const file =
-        this.probed.get(input.path) ?? probeFile(input.isStream ? await this.spool(input) : input.path, input.name);
+        this.probed.get(input.path) ??
+        (await probeFile(input.isStream ? await this.spool(input) : input.path, input.name));
       this.probed.set(input.path, file);
       files.push(file);
     }
     const format = formatOf(source, this.settings.format);
-    return { kind: 'files', files, format: { ...format, ...(await FORMATS[format.name].prepare?.(files, format)) } };
+    const tasks = await FORMATS[format.name].cut?.(files, format);
+    return { kind: 'files', files, format: { ...format, ...FORMATS[format.name].prepare?.(files, format) }, tasks };
   }
 
   private async spool(input: ListedInput): Promise<string> {

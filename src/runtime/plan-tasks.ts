@@ -88,8 +88,8 @@ export function leafWork(source: ResolvedSource, splitBytes: number, pack: boole
       splitBytes,
     );
   }
-  const { files, format } = source;
-  return planSplits(files, format, splitBytes, pack).map((splits) => splitsWork({ kind: 'files', splits, format }));
+  const { files, format, tasks = planSplits(files, splitBytes, pack) } = source;
+  return tasks.map((splits) => splitsWork({ kind: 'files', splits, format }));
 }
 
 export function planMapTasks(planning: TaskPlanning, inputs: Inputs, earlier: readonly StepOutput[]): MapTask[] {

@@ -2,7 +2,7 @@
 import type { Paths } from '../base/paths.ts';
 import type { Size } from '../base/sizes.ts';
 import type { CodecName } from '../formats/codecs/codecs.ts';
-import type { CsvOptions } from '../formats/csv/csv.ts';
+import type { CsvOptions } from '../formats/csv/csv-options.ts';
 import type { FormatName, InputFormatName } from '../formats/formats.ts';
 import type { RecordOptions } from '../formats/record-options.ts';
 import type { Params } from '../operator/operators.ts';

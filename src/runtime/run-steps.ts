@@ -2,7 +2,7 @@ import { removeTree } from '../fs/files.ts';
 import { MrError } from '../base/errors.ts';
 import { FORMATS } from '../formats/formats.ts';
 import { tooManyRejects } from '../formats/rejects.ts';
-import { DamagedRunError } from '../shuffle/block.ts';
+import { DamagedRunError } from '../fs/growing-file.ts';
 import { type Counter, Counters, ENGINE } from '../operator/counters.ts';
 import type { JobEvent, Stage } from '../report/events.ts';
 import type { PlannedStep } from '../plan/plan.ts';

@@ -2,7 +2,7 @@
 // stored bytes. They are lz4 if the lengths differ.
 import { crc32 } from 'node:zlib';
 import { requirePackage } from '../base/require-package.ts';
-import { MrError } from '../base/errors.ts';
+import { DamagedRunError } from '../fs/growing-file.ts';
 
 export const BLOCK_HEADER_BYTES = 12;
 
@@ -15,16 +15,6 @@ let bytesThisTurn = 0;
 
 function lz4(): typeof import('lz4-napi') {
   return requirePackage('lz4-napi');
-}
-
-/** A scratch file is not as it was written. The task that wrote it can be run again. */
-export class DamagedRunError extends MrError {
-  readonly file: string;
-
-  constructor(file: string, fault: string) {
-    super('MR_DAMAGED_RUN', `the scratch file ${file} ${fault}. Check the disk, or choose another with --tmp-dir.`);
-    this.file = file;
-  }
 }
 
 /** Seals the blocks of one file. */

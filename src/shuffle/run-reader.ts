@@ -1,7 +1,8 @@
 import { readAt } from '../fs/files.ts';
 import type { Heap, Region } from '../bytes/heap.ts';
 import { errorCode } from '../base/errors.ts';
-import { BLOCK_HEADER_BYTES, type BlockHeader, DamagedRunError, readHeader, unseal } from './block.ts';
+import { DamagedRunError } from '../fs/growing-file.ts';
+import { BLOCK_HEADER_BYTES, type BlockHeader, readHeader, unseal } from './block.ts';
 import type { IndexEntry, KeyRange, RunSlice } from './run-file.ts';
 
 const MAX_INDEX_BYTES = 2 ** 28;

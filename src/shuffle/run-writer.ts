@@ -3,7 +3,7 @@ import { type Batch, KEY, KEY_LENGTH, TAG, VALUE_LENGTH } from '../bytes/batch.t
 import type { Heap, Region } from '../bytes/heap.ts';
 import type { TaskScope } from '../operator/scope.ts';
 import { BLOCK_HEADER_BYTES, BlockSealer } from './block.ts';
-import { GrowingFile } from './growing-file.ts';
+import { GrowingFile } from '../fs/growing-file.ts';
 import type { ShuffleLayout } from './layout.ts';
 import { type IndexEntry, MAX_INDEX_KEY_BYTES, type RunFile, type RunSample } from './run-file.ts';
 

@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Argv } from 'yargs';
 import { UsageError } from '../../base/errors.ts';
 import { flagsOf, readFlags } from '../../base/options.ts';
-import { CSV_OPTIONS } from '../../formats/csv/csv.ts';
+import { CSV_OPTIONS } from '../../formats/csv/csv-options.ts';
 import { TEXT_OPTIONS } from '../../formats/encoding.ts';
 import { RECORD_OPTIONS } from '../../formats/record-options.ts';
 import type { Program } from '../../runtime/code/program.ts';

@@ -1,7 +1,8 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { type CodecName, compress } from './codecs.ts';
 import { appendBytes } from '../../fs/files.ts';
+import { local } from '../../fs/local.ts';
+import { chunksOfFile } from '../byte-source.ts';
 import type { TaskScope } from '../../operator/scope.ts';
 import type { ByteSink } from '../../operator/streams.ts';
 
@@ -18,7 +19,7 @@ export function compressedAtClose(
   const plainFile = path.join(scope.dir, 'uncompressed');
   const sink = open(plainFile);
   async function* plainChunks(): AsyncGenerator<Buffer> {
-    for await (const chunk of fs.createReadStream(plainFile, { highWaterMark: 2 ** 20 })) {
+    for await (const chunk of chunksOfFile(plainFile, 0, 2 ** 20)) {
       yield chunk;
       await scope.pulse.breathe();
     }
@@ -26,7 +27,7 @@ export function compressedAtClose(
   const close = async (): Promise<void> => {
     await sink.close();
     for await (const chunk of compress(codec, plainChunks())) appendBytes(file, chunk);
-    fs.rmSync(plainFile);
+    local.remove(plainFile);
   };
   return { write: (batch) => sink.write(batch), close };
 }

@@ -5,7 +5,7 @@ import { MrError } from '../../base/errors.ts';
 import { type Dialect, FieldCutter } from './csv-fields.ts';
 import { DELIMITERS, type Head, type Line, Lines, quotedFields, readHead } from './csv-head.ts';
 import type { Decoder } from '../encoding.ts';
-import type { CsvOptions } from './csv.ts';
+import type { CsvOptions } from './csv-options.ts';
 import type { InputFile } from '../input-file.ts';
 
 const SAMPLE_BYTES = 16 * 1024;

@@ -3,7 +3,7 @@ import { type CsvLayout, readLayout } from './csv-header.ts';
 import { CsvReader } from './csv-reader.ts';
 import { CsvRows, DoubledCrRows } from './csv-rows.ts';
 import { type LineFormat, LineInput } from '../lines/line-input.ts';
-import type { CsvSettings } from './csv.ts';
+import type { CsvSettings } from './csv-options.ts';
 import type { FileSplit, InputFile } from '../input-file.ts';
 import type { Rejects } from '../rejects.ts';
 import type { ReaderScope } from '../format.ts';

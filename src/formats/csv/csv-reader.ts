@@ -1,10 +1,10 @@
 import type { Batch } from '../../bytes/batch.ts';
 import type { Heap } from '../../bytes/heap.ts';
 import { LF } from '../../bytes/lines.ts';
-import { MrError } from '../../base/errors.ts';
+import type { MrError } from '../../base/errors.ts';
 import type { CsvLayout } from './csv-header.ts';
 import { CsvScanner, type Framing, type QuoteState, isInsideQuotes } from './csv-scanner.ts';
-import type { FileSplit } from '../input-file.ts';
+import { type FileSplit, InputFault } from '../input-file.ts';
 import type { ReaderScope } from '../format.ts';
 import { LineReader, countByte, countInFile } from '../lines/line-reader.ts';
 
@@ -19,12 +19,15 @@ export class CsvReader extends LineReader {
   layout!: CsvLayout;
   private readonly records: CsvScanner;
   private batch!: Batch;
-  /** Where the current batch starts, and the line endings before it in a file that cannot be read again. */
-  private batchOffset = 0;
+  private readonly placesAll: boolean;
+  /** If lines are counted as they are read: an offset in the current batch, and the line endings before it. */
+  private countedTo = 0;
   private endingsBefore = 0;
 
-  constructor(scope: ReaderScope, encoding: string | undefined) {
+  /** With `placesAll`, `placeOf` is quick enough to be asked of every record of a whole file. */
+  constructor(scope: ReaderScope, encoding: string | undefined, placesAll: boolean = false) {
     super(scope, 'auto', encoding);
+    this.placesAll = placesAll;
     this.records = new CsvScanner(scope.heap, this.window);
   }
 
@@ -33,7 +36,7 @@ export class CsvReader extends LineReader {
   }
 
   override read(split: FileSplit): AsyncGenerator<Batch> {
-    this.batchOffset = this.endingsBefore = 0;
+    this.countedTo = this.endingsBefore = 0;
     return super.read(split);
   }
 
@@ -49,7 +52,7 @@ export class CsvReader extends LineReader {
     records.restart(framing, false);
     if (start === 0 || start < layout.dataStart) return this.skipHeader();
     await this.skipFirstLine();
-    if (!layout.quotes || window.offset > this.lastStart || !this.startsInsideQuotes(framing)) return;
+    if (!layout.quotes || window.offset > this.lastStart || !(await this.startsInsideQuotes(framing))) return;
     records.restart(framing, true);
     while (!records.next(this.atEnd, 1)) {
       // The record is an earlier split's, and so is any complaint about it.
@@ -67,7 +70,7 @@ export class CsvReader extends LineReader {
     if (batch) return (this.batch = batch);
     if (!this.atEnd || !this.records.isInsideQuotes) return undefined;
     const place = this.placeAt(this.window.offset);
-    throw new MrError('MR_INPUT', `${place} opens a quote that is never closed. ${IF_NO_QUOTES}.`);
+    throw new InputFault(`${place} opens a quote that is never closed`, IF_NO_QUOTES);
   }
 
   protected override tooLarge(offset: number): MrError {
@@ -84,7 +87,7 @@ export class CsvReader extends LineReader {
     }
   }
 
-  private startsInsideQuotes(framing: Framing): boolean {
+  private async startsInsideQuotes(framing: Framing): Promise<boolean> {
     const { heap, maxRecordBytes } = this.scope;
     const { path } = this.split.file;
     const { offset } = this.window;
@@ -93,32 +96,32 @@ export class CsvReader extends LineReader {
     const last = knownStates.get(heap);
     const isUseful = last?.path === path && last.dialect === dialect && last.offset <= offset;
     const known = isUseful ? last : { offset: dataStart, isInside: false };
-    const isInside = isInsideQuotes(path, offset, known, framing, maxRecordBytes);
+    const isInside = await isInsideQuotes(this.split.file, offset, known, framing, maxRecordBytes);
     knownStates.set(heap, { path, dialect, offset, isInside });
     return isInside;
   }
 
-  private get isSeekable(): boolean {
-    return !this.split.file.codec && super.canSplit();
+  /** Other files are read again, if a line's number is ever wanted. */
+  private get countsLines(): boolean {
+    return (this.placesAll && this.split.start === 0) || this.split.file.codec !== undefined || !super.canSplit();
   }
 
-  /** From the start of the current batch to `offset`. The window has let go of these bytes, but not yet moved them. */
+  /** `offset` is in the current batch. The window has let go of those bytes, but not yet moved them. */
   private endingsUpTo(offset: number): number {
-    const { window, batchOffset } = this;
-    const bytes = this.scope.heap.view(window.start - (window.offset - batchOffset), offset - batchOffset);
-    return countByte(bytes, this.layout.ending);
+    const { window, countedTo } = this;
+    const from = window.start - (window.offset - Math.min(offset, countedTo));
+    const between = countByte(this.scope.heap.view(from, Math.abs(offset - countedTo)), this.layout.ending);
+    this.countedTo = offset;
+    return (this.endingsBefore += offset < countedTo ? -between : between);
   }
 
   private countEndings(): void {
-    if (!this.isSeekable) this.endingsBefore += this.endingsUpTo(this.window.offset);
-    this.batchOffset = this.window.offset;
+    if (this.countsLines) this.endingsUpTo(this.window.offset);
   }
 
   private placeAt(offset: number): string {
     const { file } = this.split;
-    const endings = this.isSeekable
-      ? countInFile(file, this.layout.ending, offset)
-      : this.endingsBefore + this.endingsUpTo(offset);
+    const endings = this.countsLines ? this.endingsUpTo(offset) : countInFile(file, this.layout.ending, offset);
     return `${file.name}, line ${endings + 1}`;
   }
 }

@@ -2,10 +2,10 @@
 import { INSIDE_QUOTES, OUTSIDE_QUOTES } from '../../kernels/constants.ts';
 import { BATCH_CAPACITY, Batch } from '../../bytes/batch.ts';
 import type { ByteWindow } from '../../bytes/byte-window.ts';
-import { readAt } from '../../fs/files.ts';
 import type { Heap } from '../../bytes/heap.ts';
 import type { Address } from '../../bytes/kernels.ts';
 import { CR, LF } from '../../bytes/lines.ts';
+import { type InputFile, readInput } from '../input-file.ts';
 
 export const SPACE = 0x20;
 export const QUOTE = 0x22;
@@ -90,13 +90,13 @@ export interface QuoteState {
  * closes or is a mere character, so what follows it is outside whatever came before, and the search ends there. It
  * also ends after a stretch without odd runs that is longer than any record may be.
  */
-export function isInsideQuotes(
-  path: string,
+export async function isInsideQuotes(
+  file: InputFile,
   offset: number,
   known: QuoteState,
   { delimiter, isPadded }: Framing,
   maxRecordBytes: number,
-): boolean {
+): Promise<boolean> {
   let buffer = Buffer.allocUnsafe(FIRST_LOOK_BYTES);
   let isFlipped = false;
   let isOddRun = false;
@@ -105,7 +105,7 @@ export function isInsideQuotes(
   for (let end = offset; end > known.offset;) {
     if (lastFlip - end > maxRecordBytes + 2 && !isOddRun) return isFlipped;
     const start = Math.max(known.offset, end - buffer.length);
-    const chunk = buffer.subarray(0, readAt(path, start, buffer.subarray(0, end - start)));
+    const chunk = await readInput(file, start, buffer.subarray(0, end - start));
     for (let at: number = isOddRun || chunk.includes(QUOTE) ? chunk.length - 1 : -1; at >= 0; at--) {
       const byte = chunk[at];
       if (byte === QUOTE && !isInPadding) isOddRun = !isOddRun;

@@ -1,10 +1,9 @@
 // Splits as a task's input: the readers cut records out of the bytes, and a format's parser makes values of them.
 import { type Batch, ENTRY_WORDS } from '../../bytes/batch.ts';
-import { MrError } from '../../base/errors.ts';
 import type { Records, TaskInput } from '../../operator/streams.ts';
 import { BatchParser } from './batch-parser.ts';
 import { type Decoder, isReadAsUtf8, isUtf16, lineDecoder } from '../encoding.ts';
-import type { FileSplit } from '../input-file.ts';
+import { type FileSplit, InputFault } from '../input-file.ts';
 import type { LineReader } from './line-reader.ts';
 import type { Fault, RecordParser } from './record-parser.ts';
 import type { Rejects } from '../rejects.ts';
@@ -97,7 +96,7 @@ export class LineInput implements TaskInput {
     const { reader } = this.format;
     if (!this.rejects) {
       const wayOut = advice ?? 'Mend it, or set such records aside with --skip-bad-records';
-      throw new MrError('MR_INPUT', `${reader.placeOf(index)} ${reason}. ${wayOut}.`);
+      throw new InputFault(`${reader.placeOf(index)} ${reason}`, wayOut);
     }
     const bytes = batch.key(index);
     this.rejects.add({ file: file.name, offset: reader.offsetOf(batch, index), reason }, bytes, this.decode(bytes));

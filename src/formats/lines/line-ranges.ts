@@ -1,13 +1,12 @@
-import { readAt } from '../../fs/files.ts';
 import { CR, LF } from '../../bytes/lines.ts';
-import type { InputFile } from '../input-file.ts';
+import { type InputFile, readInput } from '../input-file.ts';
 
 /** The offsets at which every `lines`th line ends, and the end of the file. */
-function* everyNthLineEnd(file: InputFile, lines: number, endings: 'lf' | 'any'): Generator<number> {
+async function* everyNthLineEnd(file: InputFile, lines: number, endings: 'lf' | 'any'): AsyncGenerator<number> {
   const chunk = Buffer.allocUnsafe(Math.min(file.size, 1 << 20) + 1);
   let left = lines;
   for (let base = 0; base < file.size; base += chunk.length - 1) {
-    const read = Math.min(readAt(file.path, base, chunk), file.size - base);
+    const read = (await readInput(file, base, chunk)).length;
     // The last byte of a full chunk is only a look ahead, and the last of the file ends a line in any case.
     for (let i = 0; i < read - 1; i++) {
       if (chunk[i] !== LF && (endings === 'lf' || chunk[i] !== CR || chunk[i + 1] === LF)) continue;
@@ -23,13 +22,13 @@ function* everyNthLineEnd(file: InputFile, lines: number, endings: 'lf' | 'any')
  * Cuts a plain file into ranges of so many lines. Each is moved back a byte, because a line belongs to the split that
  * holds the end of the line before.
  */
-export function* rangesOfLines(
+export async function* rangesOfLines(
   file: InputFile,
   lines: number,
   endings: 'lf' | 'any',
-): Generator<[start: number, length: number]> {
+): AsyncGenerator<[start: number, length: number]> {
   let start = 0;
-  for (const end of everyNthLineEnd(file, lines, endings)) {
+  for await (const end of everyNthLineEnd(file, lines, endings)) {
     yield [start, end - 1 - start];
     start = end - 1;
   }

@@ -1,12 +1,12 @@
 import { type Batch, KEY, KEY_LENGTH } from '../../bytes/batch.ts';
 import { ByteWindow } from '../../bytes/byte-window.ts';
-import { readAt } from '../../fs/files.ts';
+import { local } from '../../fs/local.ts';
 import { CR, LF, LineScanner } from '../../bytes/lines.ts';
-import { MrError } from '../../base/errors.ts';
+import type { MrError } from '../../base/errors.ts';
 import { type ByteSource, chunksOf, openText } from '../byte-source.ts';
 import { BOM, checkStart, isUtf16 } from '../encoding.ts';
 import type { ReaderScope } from '../format.ts';
-import type { FileSplit, InputFile } from '../input-file.ts';
+import { type FileSplit, InputFault, type InputFile } from '../input-file.ts';
 
 /** How far past its split a reader looks at first for the end of its last line. */
 const OVERREAD_BYTES = 1024;
@@ -34,12 +34,12 @@ export function countByte(bytes: Buffer, byte: number): number {
   return count;
 }
 
-/** How often a plain file has `byte` before `end`. */
+/** How often a plain file has `byte` before `end`. It is for messages, which cannot wait, so the file must be local. */
 export function countInFile({ path }: InputFile, byte: number, end: number): number {
   const buffer = Buffer.allocUnsafe(2 ** 20);
   let count = 0;
   for (let position = 0; position < end; position += buffer.length) {
-    count += countByte(buffer.subarray(0, readAt(path, position, buffer.subarray(0, end - position))), byte);
+    count += countByte(buffer.subarray(0, local.read(path, position, buffer.subarray(0, end - position))), byte);
   }
   return count;
 }
@@ -145,10 +145,10 @@ export class LineReader {
   }
 
   protected tooLarge(offset: number, advice: string = ''): MrError {
-    return new MrError(
+    return new InputFault(
+      `the input ${this.split.file.name} has a record of over ${this.scope.maxRecordBytes} bytes at offset ${offset}`,
+      `${advice}If that is really one record, raise --max-record-size`,
       'MR_RECORD_TOO_LARGE',
-      `the input ${this.split.file.name} has a record of over ${this.scope.maxRecordBytes} bytes at offset ${offset}. ` +
-        `${advice}If that is really one record, raise --max-record-size.`,
     );
   }
 

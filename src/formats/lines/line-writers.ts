@@ -1,7 +1,7 @@
 import type { Batch } from '../../bytes/batch.ts';
 import type { Heap } from '../../bytes/heap.ts';
 import { LineJoiner } from '../../bytes/lines.ts';
-import { GrowingFile } from '../../shuffle/growing-file.ts';
+import { GrowingFile } from '../../fs/growing-file.ts';
 import { pairText } from '../../operator/pair-text.ts';
 import type { ByteSink, PairSink } from '../../operator/streams.ts';
 import { MAX_PLAIN_LINE_BYTES, writePlainLine } from './plain-line.ts';

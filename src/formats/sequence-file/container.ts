@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import fs from 'node:fs';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import zlib from 'node:zlib';
 import { ByteReader } from '../../bytes/byte-reader.ts';
+import { chunksOfFile } from '../byte-source.ts';
 import { type CodecName, compress, decompress } from '../codecs/codecs.ts';
 import { MrError, errorMessage } from '../../base/errors.ts';
 import { CODEC_CLASSES } from '../writables/codec-classes.ts';
@@ -52,7 +52,7 @@ function parseHeader(reader: WireReader): SequenceHeader {
 }
 
 function open(file: string, start: number): ByteReader {
-  return new ByteReader(fs.createReadStream(file, { start, highWaterMark: CHUNK_BYTES }));
+  return new ByteReader(chunksOfFile(file, start, CHUNK_BYTES));
 }
 
 function located(file: string, error: unknown, offset?: number): MrError {

@@ -1,24 +1,39 @@
+import type { Batch } from '../../bytes/batch.ts';
 import { CR, LF, TAB } from '../../bytes/lines.ts';
 import { type Pair, type SequenceHeader, readSequenceFile, readSequenceHeader } from './container.ts';
 import { NULL } from '../writables/writables.ts';
 import { MrError, errorMessage } from '../../base/errors.ts';
 import type { Records, TaskInput } from '../../operator/streams.ts';
-import { batchesOf } from '../lines/line-batches.ts';
+import { batchesOf } from '../batches.ts';
 import { type FileSplit, checkUnchanged } from '../input-file.ts';
 import type { ReaderScope } from '../format.ts';
 
 /** The records of a split of a sequence file, a few at a time. */
-export async function* sequenceRecords(
+async function* sequenceRecords(
   { file, start, length }: FileSplit,
   { pulse }: ReaderScope,
 ): AsyncGenerator<{ header: SequenceHeader; pairs: Pair[] }> {
-  checkUnchanged(file);
+  await checkUnchanged([file]);
   const header = await readSequenceHeader(file.path);
   for await (const pairs of readSequenceFile(file.path, header, start, start + length)) {
     yield { header, pairs };
     await pulse.breathe();
   }
   pulse.advance(length);
+}
+
+/** Keys and values apart: their payloads, or with `asText` as `hadoop fs -text` shows them. */
+export function sequencePairs(split: FileSplit, asText: boolean, scope: ReaderScope): AsyncGenerator<Batch> {
+  async function* shown(): AsyncGenerator<Pair[]> {
+    for await (const { header, pairs } of sequenceRecords(split, scope)) {
+      yield asText ? pairs.map(([key, value]) => [header.key.show(key), header.value.show(value)]) : pairs;
+    }
+  }
+  return batchesOf(shown(), scope.heap, (builder, [key, value]) => {
+    builder.writeBytes(key);
+    builder.writeBytes(value);
+    return builder.position - value.length;
+  });
 }
 
 /** A function gets `[key, value]`, and a command `key<TAB>value` as `hadoop fs -text` shows them. */
@@ -64,6 +79,10 @@ export function readSequences(splits: readonly FileSplit[], scope: ReaderScope):
   return {
     keyed: false,
     records: () => converted(({ key, value }, pair) => [key.value(pair[0]), value.value(pair[1])]),
-    batches: () => batchesOf(lines(), scope),
+    batches: () =>
+      batchesOf(lines(), scope.heap, (builder, parts) => {
+        for (const part of parts) builder.writeBytes(part);
+        return builder.position;
+      }),
   };
 }

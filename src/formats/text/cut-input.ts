@@ -1,37 +1,54 @@
 import { isUtf8 } from 'node:buffer';
 import { MrError } from '../../base/errors.ts';
+import type { Batch } from '../../bytes/batch.ts';
 import type { Records, TaskInput } from '../../operator/streams.ts';
+import { batchesOf } from '../batches.ts';
 import type { ReaderScope } from '../format.ts';
 import type { FileSplit } from '../input-file.ts';
-import { batchesOf } from '../lines/line-batches.ts';
 import type { RecordOptions } from '../record-options.ts';
-import { type Cut, cutMarkedRecords, cutRecords } from './cut-records.ts';
+import { type Cut, cutsOf } from './cut-records.ts';
 
-/** A function gets each record as a string, and a command its bytes and a line feed. */
-export function readCuts(splits: readonly FileSplit[], options: RecordOptions, scope: ReaderScope): TaskInput {
-  const { recordDelimiter, recordBegin, recordEnd } = options;
-  const cut = (split: FileSplit): AsyncIterable<Cut[]> =>
-    recordDelimiter
-      ? cutRecords(split, Buffer.from(recordDelimiter), scope)
-      : cutMarkedRecords(split, Buffer.from(recordBegin!), Buffer.from(recordEnd!), scope);
-  async function* lines(): AsyncGenerator<Uint8Array[][]> {
-    for (const split of splits) for await (const cuts of cut(split)) yield cuts.map(({ bytes }) => [bytes]);
+/** Text that the line reader cannot cut. A function gets each record as a string. */
+export class CutInput implements TaskInput {
+  readonly keyed = false;
+  private readonly splits: readonly FileSplit[];
+  private readonly options: RecordOptions;
+  private readonly scope: ReaderScope;
+  private readonly offsets: number[] = [];
+
+  constructor(splits: readonly FileSplit[], options: RecordOptions, scope: ReaderScope) {
+    this.splits = splits;
+    this.options = options;
+    this.scope = scope;
   }
-  async function* records(): AsyncGenerator<Records> {
-    for (const split of splits) {
+
+  /** Of a record of the current batch. */
+  offsetOf(index: number): number {
+    return this.offsets[index]!;
+  }
+
+  batches(): AsyncGenerator<Batch> {
+    const { splits, options, scope, offsets } = this;
+    async function* cuts(): AsyncGenerator<Cut[]> {
+      for (const split of splits) yield* cutsOf(split, options, scope);
+    }
+    return batchesOf(cuts(), scope.heap, (builder, { offset, bytes }) => {
+      offsets[builder.batch.count] = offset;
+      builder.writeBytes(bytes);
+      return builder.position;
+    });
+  }
+
+  async *records(): AsyncGenerator<Records> {
+    for (const split of this.splits) {
       const { name } = split.file;
-      for await (const cuts of cut(split)) {
+      for await (const cuts of cutsOf(split, this.options, this.scope)) {
         const placeOf = (index: number): string => `${name}, offset ${cuts[index]!.offset}`;
         const bad = cuts.findIndex(({ bytes }) => !isUtf8(bytes));
         if (bad >= 0) throw new MrError('MR_INPUT', `the record at ${placeOf(bad)} is not valid UTF-8.`);
-        yield {
-          items: cuts.map(({ bytes }) => bytes.toString()),
-          file: name,
-          offsetOf: (index) => cuts[index]!.offset,
-          placeOf,
-        };
+        const items = cuts.map(({ bytes }) => bytes.toString());
+        yield { items, file: name, offsetOf: (index) => cuts[index]!.offset, placeOf };
       }
     }
   }
-  return { keyed: false, records, batches: () => batchesOf(lines(), scope) };
 }

@@ -1,12 +1,13 @@
 // Cutting a split into records where the engine's line reader does not serve: at a custom delimiter, within a bzip2
 // file, and between XML marks.
 import { ByteReader } from '../../bytes/byte-reader.ts';
-import { readAt } from '../../fs/files.ts';
 import { CR, LF } from '../../bytes/lines.ts';
 import { MrError } from '../../base/errors.ts';
 import { chunksOf, openBytes } from '../byte-source.ts';
-import type { FileSplit } from '../input-file.ts';
+import { BOM } from '../encoding.ts';
+import { type FileSplit, readInput } from '../input-file.ts';
 import type { ReaderScope } from '../format.ts';
+import type { RecordOptions } from '../record-options.ts';
 
 export interface Cut {
   readonly offset: number;
@@ -19,8 +20,6 @@ type FindEnding = (
   from: number,
   atEnd: boolean,
 ) => [start: number, end: number, owner: number] | undefined;
-
-const BOM = Buffer.from([0xef, 0xbb, 0xbf]);
 
 /** A file's content from about the start of a split on. Offsets count that content. */
 class Stretch {
@@ -103,26 +102,22 @@ function delimiterFinder(delimiter: Buffer): FindEnding {
 }
 
 /** A place at or before the split that no delimiter straddles, so that `###` is cut as a reader from the start cuts it. */
-function safeStart({ file, start }: FileSplit, delimiter: Buffer): number {
+async function safeStart({ file, start }: FileSplit, delimiter: Buffer): Promise<number> {
   for (let from = start; ;) {
     const before = Math.min(from, delimiter.length - 1);
     const around = Buffer.alloc(before + delimiter.length - 1);
-    const at = around.subarray(0, readAt(file.path, from - before, around)).indexOf(delimiter);
+    const at = (await readInput(file, from - before, around)).indexOf(delimiter);
     if (at < 0) return from;
     from -= before - at;
   }
 }
 
 /** The records that a split owns, a few at a time. Without a delimiter they are lines. */
-export async function* cutRecords(
-  split: FileSplit,
-  delimiter: Buffer | undefined,
-  scope: ReaderScope,
-): AsyncGenerator<Cut[]> {
+async function* cutRecords(split: FileSplit, delimiter: Buffer | undefined, scope: ReaderScope): AsyncGenerator<Cut[]> {
   // One cannot look back in compressed data for a safe start, so the first split takes all.
   if (delimiter && split.file.codec && split.start > 0) return;
   if (delimiter && split.file.codec) split = { ...split, length: split.file.size };
-  const stretch = new Stretch(split, delimiter ? safeStart(split, delimiter) : split.start, scope);
+  const stretch = new Stretch(split, delimiter ? await safeStart(split, delimiter) : split.start, scope);
   const findEnding = delimiter ? delimiterFinder(delimiter) : findLineEnding;
   const { input } = stretch;
   try {
@@ -152,7 +147,7 @@ export async function* cutRecords(
 }
 
 /** Each span from `begin` to the end of the next `end` that starts in the split. */
-export async function* cutMarkedRecords(
+async function* cutMarkedRecords(
   split: FileSplit,
   begin: Buffer,
   end: Buffer,
@@ -181,4 +176,12 @@ export async function* cutMarkedRecords(
   } finally {
     await input.close();
   }
+}
+
+/** Without any of the options, the records are lines. */
+export function cutsOf(split: FileSplit, options: RecordOptions, scope: ReaderScope): AsyncGenerator<Cut[]> {
+  const { recordDelimiter, recordBegin, recordEnd } = options;
+  if (recordBegin === undefined)
+    return cutRecords(split, recordDelimiter ? Buffer.from(recordDelimiter) : undefined, scope);
+  return cutMarkedRecords(split, Buffer.from(recordBegin), Buffer.from(recordEnd!), scope);
 }

@@ -22,7 +22,7 @@ export const text = {
   cut: (files, { linesPerTask }) => (linesPerTask ? splitsOfLines(files, linesPerTask) : undefined),
   async read(splits, options, scope, rejects) {
     const { encoding, recordDelimiter, recordBegin } = options;
-    if (recordDelimiter ?? recordBegin) return (await import('./cut-input.ts')).readCuts(splits, options, scope);
+    if (recordDelimiter ?? recordBegin) return new (await import('./cut-input.ts')).CutInput(splits, options, scope);
     const [reader, parser] = [new LineReader(scope, 'auto', encoding), new TextLines()];
     return new LineInput(splits, { reader, parserFor: () => parser, takesAnyLine: true }, encoding, rejects);
   },

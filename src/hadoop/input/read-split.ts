@@ -1,16 +1,15 @@
-// A split as batches of Hadoop's records, in each input format.
-import { BatchBuilder } from '../../bytes/batch-builder.ts';
+// Gives the records of the engine's readers the keys that Hadoop's input formats give them.
 import { BATCH_CAPACITY, type Batch, KEY, KEY_LENGTH, VALUE, VALUE_LENGTH } from '../../bytes/batch.ts';
 import type { Heap } from '../../bytes/heap.ts';
 import { keySplitter } from '../../bytes/lines.ts';
 import { MrError } from '../../base/errors.ts';
-import { sequenceRecords } from '../../formats/sequence-file/sequence-input.ts';
+import { sequencePairs } from '../../formats/sequence-file/sequence-input.ts';
 import type { FileSplit } from '../../formats/input-file.ts';
 import type { ReaderScope } from '../../formats/format.ts';
 import { LineReader } from '../../formats/lines/line-reader.ts';
-import { addPair, valuesAsKeys } from '../operators/records.ts';
+import { valuesAsKeys } from '../operators/records.ts';
 import type { InputFormat } from '../options/settings.ts';
-import { type Cut, cutMarkedRecords, cutRecords } from '../../formats/text/cut-records.ts';
+import { CutInput } from '../../formats/text/cut-input.ts';
 
 /** Each line is a key with an empty value. */
 interface Lines {
@@ -20,21 +19,12 @@ interface Lines {
 
 type LineFormat = Extract<InputFormat, { kind: 'text' | 'keyValue' | 'nLines' }>;
 
-async function* linesOfCuts(groups: AsyncIterable<Cut[]>, heap: Heap): AsyncGenerator<Lines> {
-  const builder = new BatchBuilder(heap);
-  for await (const cuts of groups) {
-    for (let next = 0; next < cuts.length; builder.clear()) {
-      const first = next;
-      while (next < cuts.length && !builder.isFull) addPair(builder, cuts[next++]!.bytes, '');
-      yield { batch: builder.batch, offsetOf: (index) => cuts[first + index]!.offset };
-    }
-  }
-}
-
 async function* linesOf(split: FileSplit, format: LineFormat, scope: ReaderScope): AsyncGenerator<Lines> {
   const delimiter = format.kind === 'nLines' ? undefined : format.delimiter;
   if (delimiter !== undefined || (split.file.codec && split.length < split.file.size)) {
-    return yield* linesOfCuts(cutRecords(split, delimiter ? Buffer.from(delimiter) : undefined, scope), scope.heap);
+    const input = new CutInput([split], { recordDelimiter: delimiter }, scope);
+    for await (const batch of input.batches()) yield { batch, offsetOf: (index) => input.offsetOf(index) };
+    return;
   }
   const reader = new LineReader(scope, 'any');
   let isFirst = split.start === 0;
@@ -73,19 +63,6 @@ function refuseLongLines(lines: Lines, split: FileSplit, maxBytes: number): void
   }
 }
 
-async function* sequenceBatches(split: FileSplit, asText: boolean, scope: ReaderScope): AsyncGenerator<Batch> {
-  const builder = new BatchBuilder(scope.heap);
-  for await (const { header, pairs } of sequenceRecords(split, scope)) {
-    for (const [key, value] of pairs) {
-      addPair(builder, asText ? header.key.show(key) : key, asText ? header.value.show(value) : value);
-      if (!builder.isFull) continue;
-      yield builder.batch;
-      builder.clear();
-    }
-  }
-  if (builder.batch.count > 0) yield builder.batch;
-}
-
 /** With `valueOnly`, each record's value stands as its key, and its value is empty. */
 export async function* readSplit(
   split: FileSplit,
@@ -96,8 +73,8 @@ export async function* readSplit(
   const { heap } = scope;
   const finish = (batch: Batch): Batch => (valueOnly ? valuesAsKeys(batch) : batch);
   if (format.kind === 'xml') {
-    const cuts = cutMarkedRecords(split, Buffer.from(format.begin), Buffer.from(format.end), scope);
-    for await (const { batch } of linesOfCuts(cuts, heap)) yield finish(batch);
+    const input = new CutInput([split], { recordBegin: format.begin, recordEnd: format.end }, scope);
+    for await (const batch of input.batches()) yield finish(batch);
   } else if (format.kind === 'text' || format.kind === 'nLines' || format.kind === 'keyValue') {
     const separator = format.kind === 'keyValue' ? Buffer.from(format.separator) : undefined;
     const splitKeys = separator && keySplitter(heap, { separator, fields: 1, keepSeparator: false });
@@ -109,6 +86,6 @@ export async function* readSplit(
       yield splitKeys ? finish(lines.batch) : lines.batch;
     }
   } else {
-    for await (const batch of sequenceBatches(split, format.kind === 'sequenceAsText', scope)) yield finish(batch);
+    for await (const batch of sequencePairs(split, format.kind === 'sequenceAsText', scope)) yield finish(batch);
   }
 }

@@ -1,8 +1,7 @@
 // Hadoop's rules for which files a job reads and how they are cut, on which map numbers and part numbers depend.
 import path from 'node:path';
-import { readAt } from '../../fs/files.ts';
 import { MrError } from '../../base/errors.ts';
-import { type FileSplit, type InputFile, probeFile } from '../../formats/input-file.ts';
+import { type FileSplit, type InputFile, probeFile, readInput } from '../../formats/input-file.ts';
 import { rangesOfLines } from '../../formats/lines/line-ranges.ts';
 import { SYNC_INTERVAL, isSequenceFile } from '../../formats/sequence-file/container.ts';
 import { type Namespace, type Place, childrenOf, isLocal, statOf, uriOf } from '../fs/places.ts';
@@ -51,17 +50,16 @@ function listFiles(files: Namespace, settings: InputSettings): Place[] {
 }
 
 /** Hadoop would read the bytes of these files as text. */
-function probe(place: Place, format: InputFormat): InputFile {
+async function probe(place: Place, format: InputFormat): Promise<InputFile> {
   const { local, shown } = place;
-  const file = { ...probeFile(local, shown), uri: uriOf(place) };
+  const file = { ...(await probeFile(local, shown)), uri: uriOf(place) };
   if (format.kind === 'sequence' || format.kind === 'sequenceAsText') return { ...file, codec: undefined };
   const refuse = (problem: string): MrError => new MrError('MR_INPUT', `the input ${shown} ${problem}`);
   const foreign = file.codec ? undefined : /\.(snappy|lz4|lzo|lzo_deflate)$/i.exec(local)?.[1];
   if (foreign) throw refuse(`is compressed with ${foreign}. mr reads gzip, deflate, bzip2 and zstd.`);
   if (file.codec && format.kind === 'nLines')
     throw refuse('is compressed, so NLineInputFormat cannot cut it. Unpack it first.');
-  const head = Buffer.alloc(4);
-  readAt(local, 0, head);
+  const head = await readInput(file, 0, Buffer.alloc(4));
   if (isSequenceFile(head)) throw refuse('is a sequence file. Add -inputformat SequenceFileAsTextInputFormat.');
   return file;
 }
@@ -73,9 +71,10 @@ function* rangesOfSize(bytes: number, size: number): Generator<[start: number, l
 }
 
 /** The splits in the order of their maps: largest first. */
-export function planSplits(files: Namespace, settings: InputSettings): FileSplit[] {
+export async function hadoopSplits(files: Namespace, settings: InputSettings): Promise<FileSplit[]> {
   const { format } = settings;
-  const inputs = listFiles(files, settings).map((place) => ({ place, file: probe(place, format) }));
+  const inputs: { place: Place; file: InputFile }[] = [];
+  for (const place of listFiles(files, settings)) inputs.push({ place, file: await probe(place, format) });
   const goal = Math.floor(inputs.reduce((total, { file }) => total + file.size, 0) / settings.maps);
   const least = Math.max(1, settings.minSplitBytes, format.kind.startsWith('sequence') ? SYNC_INTERVAL : 1);
   const splits: FileSplit[] = [];
@@ -85,7 +84,7 @@ export function planSplits(files: Namespace, settings: InputSettings): FileSplit
     const splittable = codec === undefined || (codec === 'bzip2' && format.kind !== 'xml');
     const size = splittable ? Math.max(least, Math.min(goal, block, settings.maxSplitBytes)) : Infinity;
     const ranges = format.kind === 'nLines' ? rangesOfLines(file, format.lines, 'any') : rangesOfSize(file.size, size);
-    for (const [start, length] of ranges) {
+    for await (const [start, length] of ranges) {
       if (splits.push({ file, start, length }) > MAX_SPLITS) {
         throw submissionError(`the input makes more than ${MAX_SPLITS} splits. Make the splits larger.`);
       }

@@ -1,5 +1,5 @@
 // Part files in Hadoop's output formats.
-import { type Batch, KEY, REPEAT, VALUE } from '../../bytes/batch.ts';
+import { KEY, VALUE } from '../../bytes/batch.ts';
 import { CODEC_EXTENSIONS } from '../../formats/codecs/codecs.ts';
 import { appendBytes } from '../../fs/files.ts';
 import { NO_SEPARATOR } from '../../bytes/lines.ts';
@@ -8,7 +8,7 @@ import { compressedAtClose } from '../../formats/codecs/compressed-sink.ts';
 import { LineFileWriter } from '../../formats/lines/line-writers.ts';
 import type { TaskScope } from '../../operator/scope.ts';
 import type { ByteSink } from '../../operator/streams.ts';
-import { type Pair, type SequenceLayout, SequenceWriter } from '../../formats/sequence-file/container.ts';
+import { sequenceSink } from '../../formats/sequence-file/sequence-sink.ts';
 import { NULL, TEXT, type Types } from '../../formats/writables/writables.ts';
 import type { OutputSettings } from '../options/settings.ts';
 import { NOWHERE } from './command.ts';
@@ -28,30 +28,6 @@ function textSink(file: string, separator: string, types: Types, { heap }: TaskS
 function emptyFile(file: string): ByteSink {
   appendBytes(file, '');
   return NOWHERE;
-}
-
-/** Compressing is asynchronous, so records wait as copies until the sink may rest. */
-function sequenceSink(file: string, layout: SequenceLayout): ByteSink {
-  const writer = new SequenceWriter(layout);
-  const waiting: [pair: Pair, times: number][] = [];
-  const drain = async (): Promise<void> => {
-    function* pairs(): Generator<Pair> {
-      for (const [pair, times] of waiting.splice(0)) for (let left = times; left > 0; left--) yield pair;
-    }
-    for await (const bytes of writer.write(pairs())) appendBytes(file, bytes);
-  };
-  return {
-    write(batch: Batch) {
-      for (let index = 0; index < batch.count; index++) {
-        waiting.push([[Buffer.from(batch.key(index)), Buffer.from(batch.value(index))], batch.get(index, REPEAT)]);
-      }
-    },
-    rest: drain,
-    async close() {
-      await drain();
-      appendBytes(file, await writer.end());
-    },
-  };
 }
 
 export function outputOf({ format, lazy }: OutputSettings, types: Types): CustomOutput {

@@ -11,7 +11,7 @@ import { Execution } from '../../runtime/execution.ts';
 import { ownedName } from '../../base/owner.ts';
 import { type Counter, ENGINE } from '../../operator/counters.ts';
 import { type Namespace, uriOf } from '../fs/places.ts';
-import { planSplits, submissionError } from '../input/splits.ts';
+import { hadoopSplits, submissionError } from '../input/splits.ts';
 import type { JobRequest } from '../options/request.ts';
 import type { SubmitOptions } from '../options/submit-options.ts';
 import { describeJob } from './describe.ts';
@@ -70,7 +70,7 @@ export async function submitJob(
   }
   const { reducers, tasks } = request.settings;
   const settings = resolveOptions({ ...options, output: output.local, reducers, taskTimeout: `${tasks.timeoutMs}ms` });
-  const splits = planSplits(files, request.settings.input);
+  const splits = await hadoopSplits(files, request.settings.input);
   // Named as the engine's scratch is, so that a later run clears it if this one is killed.
   const staging = path.resolve(options.tmpDir ?? os.tmpdir(), ownedName('mr-job'));
   try {

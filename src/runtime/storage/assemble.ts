@@ -7,7 +7,7 @@ import type { CodecName } from '../../formats/codecs/codecs.ts';
 import { FileChangedError } from '../../fs/file-version.ts';
 import { explainFullDisk } from '../../fs/files.ts';
 import { fileSystemOf } from '../../fs/filesystem.ts';
-import { DamagedRunError } from '../../shuffle/block.ts';
+import { DamagedRunError } from '../../fs/growing-file.ts';
 import type { Piece } from '../tasks/protocol.ts';
 import { contentOf } from './piece-content.ts';
 

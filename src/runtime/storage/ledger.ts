@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { DamagedRunError } from '../../shuffle/block.ts';
+import { DamagedRunError } from '../../fs/growing-file.ts';
 import type { TaskResult } from '../tasks/protocol.ts';
 import { appendToJournal, readJournal, writeJournal } from './journal.ts';
 

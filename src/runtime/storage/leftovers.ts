@@ -31,7 +31,7 @@ export function readManifest(dir: string): (Manifest & { readonly version: numbe
   return readJournal(path.join(dir, MANIFEST))[0] as ReturnType<typeof readManifest>;
 }
 
-function couldResume(dir: string): boolean {
+async function couldResume(dir: string): Promise<boolean> {
   const manifest = readManifest(dir);
   if (manifest === undefined) return false;
   const writtenMs = fs.statSync(path.join(dir, MANIFEST)).mtimeMs;
@@ -40,7 +40,7 @@ function couldResume(dir: string): boolean {
   const success = manifest.output && fs.statSync(path.join(manifest.output, SUCCESS), { throwIfNoEntry: false });
   if (!manifest.inputs || !fs.existsSync(manifest.scratch) || (success && success.mtimeMs > writtenMs)) return false;
   try {
-    manifest.inputs.forEach(checkUnchanged);
+    await checkUnchanged(manifest.inputs);
     return true;
   } catch {
     return false;
@@ -56,7 +56,7 @@ async function clearIfLeftBehind(dir: string): Promise<void> {
   const name = path.basename(dir);
   const isResumable = RESUMABLE.test(name);
   if (!(isResumable || PLAIN.test(name)) || !isOwnDirectory(dir)) return;
-  if (isResumable ? couldResume(dir) || 'heldBy' in claim(dir) : !isAbandoned(name)) return;
+  if (isResumable ? (await couldResume(dir)) || 'heldBy' in claim(dir) : !isAbandoned(name)) return;
   const staging = readManifest(dir)?.staging;
   await removeJobDirectory(dir);
   if (staging !== undefined && staging !== dir) await clearIfLeftBehind(staging);

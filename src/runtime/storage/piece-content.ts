@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type CodecName, compress } from '../../formats/codecs/codecs.ts';
 import { fileSystemOf } from '../../fs/filesystem.ts';
 import type { SizedFile } from '../../fs/join-files.ts';
-import { DamagedRunError } from '../../shuffle/block.ts';
+import { DamagedRunError } from '../../fs/growing-file.ts';
 
 const CHUNK_BYTES = 2 ** 19;
 

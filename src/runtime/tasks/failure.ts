@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { types } from 'node:util';
 import { describe } from '../../base/describe.ts';
 import { MrError } from '../../base/errors.ts';
-import { DamagedRunError } from '../../shuffle/block.ts';
+import { DamagedRunError } from '../../fs/growing-file.ts';
 import { LocatedError } from '../../operator/located-error.ts';
 import { originalFrame } from '../code/source-maps.ts';
 import type { Task, TaskFailure } from './protocol.ts';

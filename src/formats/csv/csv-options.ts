@@ -1,0 +1,46 @@
+import { refuseOption, trueOrFalse, wholeNumber } from '../../base/options.ts';
+import type { TextOptions } from '../encoding.ts';
+import type { InputFile } from '../input-file.ts';
+
+export interface CsvOptions extends TextOptions {
+  /** One character. By default whichever of `,`, tab, `;` and `|` the file's first lines show. */
+  readonly delimiter?: string;
+  /** How many lines to pass over at the top of each file, such as a title. */
+  readonly skipLines?: number;
+  /** The names of the columns, for files that have no header. */
+  readonly columns?: readonly string[];
+  /** `false` if `"` is a character like any other. */
+  readonly quotes?: boolean;
+  /** Whether spaces around fields are dropped. By default they are if one follows each delimiter. */
+  readonly trim?: boolean;
+}
+
+export interface CsvSettings extends CsvOptions {
+  /** Of several files, the one whose header the others' are compared with. */
+  readonly firstFile?: InputFile;
+}
+
+export const CSV_OPTIONS = {
+  delimiter: {
+    takes: 'CHARACTER',
+    help: 'The character between fields, or "tab" [default: the one that the file shows]',
+    check(value: string, name: string): string {
+      const delimiter = /^(tab|\\t)$/i.test(value) ? '\t' : value;
+      if (typeof delimiter === 'string' && /^[^"\r\n\x80-\uffff]$/.test(delimiter)) return delimiter;
+      return refuseOption(name, 'one ASCII character such as ";", or "tab"', value);
+    },
+  },
+  skipLines: { ...wholeNumber(0), help: 'Pass over N lines at the top of each file, such as a title' },
+  columns: {
+    takes: 'NAMES',
+    help: 'NAME,NAME,… for files that have no header',
+    fromText: (text: string) => text.split(',').map((name) => name.trim()),
+    check(value: readonly string[], name: string): string[] {
+      const isList = Array.isArray(value) && value.length > 0 && value.every((column) => typeof column === 'string');
+      if (isList && new Set(value).size === value.length) return [...value];
+      return refuseOption(name, 'a list of different names', value);
+    },
+  },
+  quotes: { help: 'With --no-quotes, " is a character like any other', check: trueOrFalse },
+  trim: { help: 'Drop spaces around fields [default: if one follows each delimiter]', check: trueOrFalse },
+};
