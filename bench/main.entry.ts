@@ -8,7 +8,7 @@ import { need } from './harness/commands.ts';
 import { renderCase, renderSummary } from './harness/markdown.ts';
 import { GNU_TIME, removeScratch } from './harness/measure.ts';
 import { BUILD, CLI, ROOT, source } from './harness/places.ts';
-import { publish, saveResults } from './harness/publish.ts';
+import { publish, publishTables, saveResults } from './harness/publish.ts';
 import { type CaseResult, runCase } from './harness/run-case.ts';
 import type { Case, Options, Suite } from './harness/suite.ts';
 
@@ -18,7 +18,7 @@ const HELP = `Usage: npm run bench -- [SUITE…|all] [options]      (default: jo
   --peers a,b   run only these peers beside mr; or cheap, none, all (the default)
   --runs N      rounds of each case (default 3)
   --scale X     multiply the size of the data, e.g. 0.05
-  --publish     update bench/results/ and the tables and charts in docs/
+  --publish     update bench/results/ and docs/performance.md
   --list        list suites, cases and contenders
 
 Examples:
@@ -110,7 +110,7 @@ async function main(): Promise<number> {
 
   // A custom suite knows its own cases, so `--only` reaches it only when it is named.
   const custom = [...suites].flatMap(([name, suite]) =>
-    'run' in suite && (options.only.length === 0 || positionals.includes(name)) ? suite : [],
+    'run' in suite && (options.only.length === 0 || positionals.includes(name)) ? { name, suite } : [],
   );
   const cases = [...suites.values()].flatMap(casesOf);
   const caseNames = cases.map((c) => c.name);
@@ -124,7 +124,11 @@ async function main(): Promise<number> {
   for (const [name, suite] of suites) {
     results.push(...(await runSuite(name, casesOf(suite), options, values.publish === true)));
   }
-  for (const suite of custom) await suite.run(options);
+  for (const { name, suite } of custom) {
+    const tables = await suite.run(options);
+    console.log(`\n${tables}\n`);
+    if (values.publish && options.only.length === 0) publishTables(name, tables);
+  }
   if (results.length > 0) console.log(renderSummary(results));
   return hasFailure(results) ? 1 : 0;
 }

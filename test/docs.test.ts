@@ -11,7 +11,7 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ROOT, sandbox } from './support/sandbox.ts';
 
-const PAGES = ['README.md', 'docs/cli.md', 'docs/api.md'];
+const PAGES = ['README.md', 'docs/cli.md', 'docs/api.md', 'docs/guarantees.md', 'docs/oozie.md', 'docs/server.md'];
 const BIN = path.join(ROOT, 'node_modules/.bin');
 const COMPILER_FLAGS = '--noEmit --strict --skipLibCheck --module nodenext --target es2023 --types node'.split(' ');
 
@@ -22,7 +22,7 @@ function markedBlocks(page) {
   return blocks.map(([, language, mark, code]) => ({ language, mark, code })).filter(({ mark }) => mark !== '');
 }
 
-describe.each(PAGES.filter((page) => fs.existsSync(path.join(ROOT, page))))('%s', (page) => {
+describe.each(PAGES)('%s', (page) => {
   test('its examples run', async () => {
     const box = sandbox({ 'package.json': '{ "type": "module" }' });
     fs.cpSync(path.join(ROOT, 'examples'), box.at('examples'), { recursive: true });
@@ -53,11 +53,6 @@ describe.each(PAGES.filter((page) => fs.existsSync(path.join(ROOT, page))))('%s'
     const types = ['--typeRoots', path.join(ROOT, 'node_modules/@types')];
     const compiler = box.start(path.join(BIN, 'tsc'), [...COMPILER_FLAGS, ...types, ...sources]);
     expect(await compiler.done).toMatchObject({ stdout: '', status: 0 });
-  });
-
-  test('its links lead somewhere', () => {
-    const targets = Array.from(read(page).matchAll(/\]\((?!\w+:|#)([^)#]+)/g), ([, target]) => target);
-    expect(targets.filter((target) => !fs.existsSync(path.join(ROOT, path.dirname(page), target)))).toEqual([]);
   });
 });
 

@@ -1,6 +1,8 @@
-// Results as Markdown whose columns line up, so the terminal and the docs show the same text.
+// Results as Markdown whose columns line up, for the terminal and for the docs.
 import type { Verdict } from './bars.ts';
 import type { CaseResult, ContenderResult } from './run-case.ts';
+
+const MEASURES = ['Program', 'Wall, s', 'Range (runs)', 'CPU, s', 'Peak RSS, MB'];
 
 /** Three significant digits, or a whole number. */
 export function figure(value: number): string {
@@ -39,21 +41,30 @@ function verdictRow({ text, value, unit, atLeast, atMost, goal, outcome }: Verdi
   ];
 }
 
+function verdictSentence(verdict: Verdict): string {
+  const [text, value, bar, outcome] = verdictRow({ ...verdict, goal: false });
+  if (!value) return `${text} was not measured.`;
+  return `${text} is ${value}${outcome ? ` (${verdict.goal ? 'goal' : 'bar'} ${outcome}: ${bar})` : ''}.`;
+}
+
+function problemSentence({ name, problem }: ContenderResult): string[] {
+  return problem ? [`${name} ${problem.kind === 'missing' ? 'is missing' : 'failed'}: ${problem.message}`] : [];
+}
+
 export function renderCase({ title, scale, contenders, verdicts }: CaseResult): string {
   const blocks = [
     `### ${title}${scale === 1 ? '' : ` (at ${scale} times that size; the bars are for full size)`}`,
-    table(['Program', 'Wall, s', 'Range (runs)', 'CPU, s', 'Peak RSS, MB', 'Output'], contenders.map(contenderRow)),
+    table([...MEASURES, 'Output'], contenders.map(contenderRow)),
   ];
   if (verdicts.length > 0) blocks.push(table(['Figure', 'Measured', 'Bar', 'Result'], verdicts.map(verdictRow)));
-  for (const { name, problem } of contenders) {
-    if (problem) blocks.push(`${name} ${problem.kind === 'missing' ? 'is missing' : 'failed'}: ${problem.message}`);
-  }
-  return blocks.join('\n\n');
+  return [...blocks, ...contenders.flatMap(problemSentence)].join('\n\n');
 }
 
-export function renderSuite(results: CaseResult[]): string {
-  const machines = new Set(results.map((result) => result.machine));
-  return [`Measured on ${[...machines].join('; ')}.`, ...results.map(renderCase)].join('\n\n');
+/** A case for the performance page, where only programs that gave a right result have a row. */
+export function renderPublished({ title, contenders, verdicts }: CaseResult): string {
+  const rows = contenders.filter(({ median }) => median).map((contender) => contenderRow(contender).slice(0, -1));
+  const notes = [...verdicts.map(verdictSentence), ...contenders.flatMap(problemSentence)];
+  return [`### ${title}`, table(MEASURES, rows), notes.map((note) => `- ${note}`).join('\n')].join('\n\n').trimEnd();
 }
 
 /** The closing lines of a run: every missed bar and every problem, then the totals. */

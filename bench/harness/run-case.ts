@@ -93,7 +93,7 @@ class Referee {
   }
 }
 
-function describeMachine(): string {
+export function describeMachine(): string {
   const cores = `${os.availableParallelism()} cores (${os.cpus()[0]?.model ?? 'unknown'}, ${os.arch()})`;
   return `${cores}, ${Math.round(os.totalmem() / 2 ** 30)} GiB, ${os.type()}, Node ${process.versions.node}`;
 }

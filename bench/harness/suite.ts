@@ -9,10 +9,10 @@ export interface ProcessSuite {
   cases: Case[];
 }
 
-/** A suite that measures and prints by itself, as micro-benchmarks do. */
+/** A suite that measures by itself, as micro-benchmarks do, and gives its tables as Markdown. */
 export interface CustomSuite {
   description: string;
-  run(options: Options): Promise<void>;
+  run(options: Options): Promise<string>;
 }
 
 export interface Options {

@@ -173,7 +173,7 @@ async function measure(name: string, sample: Sample, runs: number): Promise<stri
   return [name, figure(ours!), peer, figure(theirs!), `${figure(theirs! / ours!)}×`];
 }
 
-async function run({ only, runs = 7, scale }: Options): Promise<void> {
+async function run({ only, runs = 7, scale }: Options): Promise<string> {
   // The engine looks for its kernels beside the code that loads them.
   for (const dir of [BUILD, path.join(BUILD, 'suites')]) {
     fs.copyFileSync(path.join(ROOT, 'dist/kernels.wasm'), path.join(dir, 'kernels.wasm'));
@@ -190,8 +190,8 @@ async function run({ only, runs = 7, scale }: Options): Promise<void> {
   } finally {
     fs.rmSync(dir, { recursive: true });
   }
-  console.log(`\n### Kernels, on ${lines.length} records of 100 bytes\n`);
-  console.log(table(['Kernel', 'ns per record', 'Plain JavaScript', 'ns per record', 'Speed over it'], rows));
+  const header = ['Kernel', 'ns per record', 'Plain JavaScript', 'ns per record', 'Speed over it'];
+  return `### Kernels on ${lines.length.toLocaleString('en')} records of 100 bytes, medians of ${runs}\n\n${table(header, rows)}`;
 }
 
 export default { description: 'The kernels, beside plain JavaScript, with tinybench', run } satisfies CustomSuite;

@@ -9,8 +9,7 @@ function block(page: string, language: string) {
 }
 
 test('the schedule of the docs', async () => {
-  const logs = Object.fromEntries(['04', '05', '06', '08'].map((day) => [`logs/2021-03-${day}.log`, 'a\nb\n']));
-  const box = sandbox({ 'nightly.ts': block('docs/schedules.md', 'ts'), ...logs });
+  const box = sandbox({ 'nightly.ts': block('docs/schedules.md', 'ts') });
   const { status, stdout } = await box.sh(`set -e\n${block('docs/schedules.md', 'sh')}`);
   expect(status).toBe(0);
   expect(stdout).toContain('2021-03-04T01:30Z  2021-03-04T02\n');

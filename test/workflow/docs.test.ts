@@ -38,9 +38,6 @@ test('the pages on workflows and the run store', async () => {
     ...modules('docs/workflows.md'),
     'package.json': '{ "type": "module" }',
     'mr.toml': blocks('docs/workflows.md', 'toml')[0],
-    'wordcount.ts': `import { job, sum } from 'mr-engine'; export default job.map((line, emit) => line.split(' ').forEach((w) => emit(w, 1))).reduce(sum);`,
-    'logs/2018-08-27.log': 'A a b\n',
-    'logs/2018-08-28.log': 'C\n',
   });
   expect(await follow(box, 'docs/workflows.md')).toMatch(/3 of 4 tasks would run[^]*flowchart TD[^]*--least/);
   expect(box.read('reports/2018-08-27.txt')).toBe('a\t2\n');
@@ -59,14 +56,11 @@ test('the pages on workflows and the run store', async () => {
 
 test('the page on databases', async () => {
   const box = sandbox(modules('docs/databases.md'));
-  await database(`sqlite:${box.at('shop.db')}`).execute(
-    'CREATE TABLE orders (id INTEGER, amount TEXT)',
-    `INSERT INTO orders VALUES (1, '2.50')`,
-  );
   await follow(box, 'docs/databases.md');
   expect(await database(`sqlite:${box.at('warehouse.db')}`).query('SELECT * FROM orders')).toEqual([
     { id: 1, amount: 2.5, batch: '2018-08-27' },
   ]);
+  expect(box.read('new/2018-08-27.csv')).toBe('id,amount,batch\n1,2.5,2018-08-27\n');
 });
 
 test("the ETL example's page", async () => {
