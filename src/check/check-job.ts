@@ -3,7 +3,7 @@ import os from 'node:os';
 import { MrError } from '../base/errors.ts';
 import type { Program } from '../runtime/code/program.ts';
 import { OUTPUT_OPTIONS } from '../runtime/option-table.ts';
-import { resolveOptions } from '../runtime/options.ts';
+import { resolveOptions } from '../runtime/settings.ts';
 import type { RunOptions } from '../runtime/run-options.ts';
 import type { PlannedStep } from '../plan/plan.ts';
 import { Workspace } from '../runtime/storage/workspace.ts';

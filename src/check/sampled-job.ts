@@ -4,7 +4,7 @@ import { type LoadedProgram, loadProgram } from '../runtime/code/load-program.ts
 import type { Program } from '../runtime/code/program.ts';
 import type { IterableSource, LeafSource } from '../plan/description.ts';
 import type { JobEvent } from '../report/events.ts';
-import type { Settings } from '../runtime/options.ts';
+import type { Settings } from '../runtime/settings.ts';
 import { leavesOf } from '../plan/graph.ts';
 import { type PlannedStep, planSteps } from '../plan/plan.ts';
 import { collectProgram, runProgram } from '../job/run.ts';

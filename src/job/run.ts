@@ -11,7 +11,7 @@ import { refuseNestedRun } from '../runtime/code/load-program.ts';
 import type { Program } from '../runtime/code/program.ts';
 import type { JobResult } from '../report/events.ts';
 import { OUTPUT_OPTIONS } from '../runtime/option-table.ts';
-import { type Settings, resolveOptions } from '../runtime/options.ts';
+import { type Settings, resolveOptions } from '../runtime/settings.ts';
 import type { RunControls, RunOptions } from '../runtime/run-options.ts';
 import { Execution } from '../runtime/execution.ts';
 

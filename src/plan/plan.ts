@@ -1,13 +1,12 @@
 // The steps that a description comes to under a run's settings. The calling thread and each worker derive the same.
 import { UsageError } from '../base/errors.ts';
-import { FORMATS, type FileFormat } from '../formats/formats.ts';
+import { FORMATS, type FileFormat, type FormatName } from '../formats/formats.ts';
 import { passThrough } from '../map/function-mapper.ts';
 import type { RecordEncoding } from '../shuffle/record-file.ts';
 import { type Shuffle, bareValueOf } from '../map/shuffle-step.ts';
 import { type Mapper, isByteOperation } from '../operator/operators.ts';
 import type { JobDescription } from './description.ts';
 import { type Graph, type GraphInput, type GraphStep, toGraph } from './graph.ts';
-import type { Settings } from '../runtime/options.ts';
 
 export interface PlannedStep {
   readonly index: number;
@@ -28,7 +27,11 @@ export interface PlannedStep {
   readonly sink?: number;
 }
 
-export type PlanSettings = Pick<Settings, 'reducers' | 'format' | 'outputFormat'>;
+export interface PlanSettings {
+  readonly reducers: number | undefined;
+  readonly format: FileFormat;
+  readonly outputFormat: FormatName;
+}
 
 export function formatOf(source: { readonly format: Partial<FileFormat> }, run: FileFormat): FileFormat {
   return { ...run, ...source.format };

@@ -12,7 +12,7 @@ import { type LoadedProgram, loadProgram } from './code/load-program.ts';
 import type { Program } from './code/program.ts';
 import type { CustomOutput, LeafSource } from '../plan/description.ts';
 import type { JobResult } from '../report/events.ts';
-import type { Settings } from './options.ts';
+import type { Settings } from './settings.ts';
 import { leavesOf } from '../plan/graph.ts';
 import { planSteps, runsFunctions } from '../plan/plan.ts';
 import { type Part, assembleOutput } from './storage/assemble.ts';

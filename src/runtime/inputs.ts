@@ -8,7 +8,7 @@ import { RecordFileWriter } from '../shuffle/record-file.ts';
 import type { RunFile } from '../shuffle/run-file.ts';
 import { Pulse } from '../operator/pulse.ts';
 import type { FilesSource, IterableSource, LeafSource } from '../plan/description.ts';
-import type { Settings } from './options.ts';
+import type { Settings } from './settings.ts';
 import { formatOf } from '../plan/plan.ts';
 import { uniqueName } from '../base/owner.ts';
 

@@ -1,7 +1,7 @@
 import { Console } from 'node:console';
 import { UsageError } from '../../base/errors.ts';
 import type { JobEvent, JobResult } from '../../report/events.ts';
-import { resolveOptions } from '../../runtime/options.ts';
+import { resolveOptions } from '../../runtime/settings.ts';
 import type { RunControls } from '../../runtime/run-options.ts';
 import { runProgram } from '../../job/run.ts';
 import { interruptible } from '../interrupt.ts';

@@ -5,7 +5,7 @@ import { removeTree } from '../../fs/files.ts';
 import { MrError, UsageError } from '../../base/errors.ts';
 import type { FileSplit } from '../../formats/input-file.ts';
 import type { JobResult } from '../../report/events.ts';
-import { type Settings, resolveOptions } from '../../runtime/options.ts';
+import { type Settings, resolveOptions } from '../../runtime/settings.ts';
 import type { RunControls } from '../../runtime/run-options.ts';
 import { Execution } from '../../runtime/execution.ts';
 import { ownedName } from '../../base/owner.ts';

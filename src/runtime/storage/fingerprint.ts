@@ -4,7 +4,7 @@ import { inspect } from 'node:util';
 import { builtInReference } from '../../combiner/built-in.ts';
 import type { InputFile } from '../../formats/input-file.ts';
 import type { LoadedProgram } from '../code/load-program.ts';
-import type { Settings } from '../options.ts';
+import type { Settings } from '../settings.ts';
 import type { Fingerprint } from './ledger.ts';
 import { NamedFiles, statFile } from './named-files.ts';
 

@@ -11,7 +11,7 @@ import type { Counter } from '../../operator/counters.ts';
 import type { TaskIdentity } from '../../operator/scope.ts';
 import type { JobCode } from '../code/program.ts';
 import type { TaskStats } from '../../report/events.ts';
-import type { Settings } from '../options.ts';
+import type { Settings } from '../settings.ts';
 
 /** What a map task reads. */
 export type TaskSource =

@@ -1,5 +1,5 @@
 import { machineCores, machineMemory } from '../../base/machine.ts';
-import { DEFAULT_TASK_MEMORY } from '../../runtime/options.ts';
+import { DEFAULT_TASK_MEMORY } from '../../runtime/settings.ts';
 
 /** Jobs that ask within this time of each other divide the cores, where the first would take them all. */
 const GATHER_MS = 20;

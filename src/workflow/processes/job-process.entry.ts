@@ -6,7 +6,7 @@ import { loadDescription } from '../../runtime/code/program.ts';
 import type { JobEvent, JobResult } from '../../report/events.ts';
 import { ReportWriter } from '../../report/report-file.ts';
 import { runProgram } from '../../job/run.ts';
-import { resolveOptions } from '../../runtime/options.ts';
+import { resolveOptions } from '../../runtime/settings.ts';
 import type { JobOptions, JobReply, JobRequest } from './job-protocol.ts';
 
 function logText(event: JobEvent): string | undefined {
