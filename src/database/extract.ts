@@ -4,7 +4,7 @@ import { guardFormula } from '../formats/csv/formula-guard.ts';
 import type { Increment, Increments } from '../workflow/store/increments.ts';
 import { DirectoryTarget } from '../workflow/targets/directory.ts';
 import { FileTarget } from '../workflow/targets/file.ts';
-import { shortUri } from '../workflow/targets/path-target.ts';
+import { shortUri } from '../workflow/targets/target.ts';
 import { currentTask } from '../workflow/tasks/current.ts';
 import { digest } from '../workflow/tasks/identity.ts';
 import { type Batch, type Connection, type Value, tableName } from './connection.ts';
@@ -45,7 +45,7 @@ function jsonLine(names: readonly string[], row: readonly Value[]): string {
 }
 
 async function writeBatches(batches: AsyncIterable<Batch>, { to, format }: ExtractOptions): Promise<number> {
-  const chosen = format ?? (formatOf(to.path) === 'jsonl' ? 'jsonl' : 'csv');
+  const chosen = format ?? (formatOf(to.uri) === 'jsonl' ? 'jsonl' : 'csv');
   let count = 0;
   async function* text(): AsyncGenerator<string> {
     let isFirst = true;

@@ -5,7 +5,8 @@ import { inspect } from 'node:util';
 import { parse as parseCsv } from 'csv-parse';
 import { MrError, errorMessage } from '../base/errors.ts';
 import { unguardFormula } from '../formats/csv/formula-guard.ts';
-import { PathTarget, decodedChunks, linesOf, shortUri } from '../workflow/targets/path-target.ts';
+import { PathTarget, decodedChunks, linesOf } from '../workflow/targets/path-target.ts';
+import { shortUri } from '../workflow/targets/target.ts';
 import { type Shape, flatten } from '../workflow/tasks/shapes.ts';
 import type { Cell } from './connection.ts';
 

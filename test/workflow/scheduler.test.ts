@@ -162,7 +162,7 @@ describe('failure', () => {
     let broken = true;
     const Direct = box.step('Direct', {
       run({ output }) {
-        fs.writeFileSync(output.path, broken ? 'hal' : 'whole');
+        fs.writeFileSync(output.uri, broken ? 'hal' : 'whole');
         if (broken) throw new Error('boom');
       },
     });

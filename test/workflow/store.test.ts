@@ -114,9 +114,9 @@ export const Slow = task({
   output: () => [file('direct'), file('staged')],
   async run({ output, sh }) {
     ran('Slow');
-    fs.writeFileSync(output[0].path, 'half');
+    fs.writeFileSync(output[0].uri, 'half');
     await sh\`echo begun | tee \${output[1]}; echo $$ > pid.tmp; mv pid.tmp pid; until [ -e go ]; do sleep 0.02; done\`;
-    fs.appendFileSync(output[0].path, ' and half');
+    fs.appendFileSync(output[0].uri, ' and half');
   },
 });`;
 

@@ -1,5 +1,5 @@
 import { withStore } from '../../workflow/store/store.ts';
-import { shortUri } from '../../workflow/targets/path-target.ts';
+import { shortUri } from '../../workflow/targets/target.ts';
 import { type Trace, type TracedTarget, trace } from '../../workflow/trace.ts';
 import { localTime, positionals, printJson, storeParser, wholeNumber } from './store-output.ts';
 

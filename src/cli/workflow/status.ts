@@ -5,7 +5,7 @@ import { indented } from '../../workflow/scheduler/summary.ts';
 import type { Nodes } from '../../workflow/store/nodes.ts';
 import type { Counters, NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import { type RunStore, withStore } from '../../workflow/store/store.ts';
-import { shortUri } from '../../workflow/targets/path-target.ts';
+import { shortUri } from '../../workflow/targets/target.ts';
 import { elapsed, localTime, positionals, printJson, storeParser, table } from './store-output.ts';
 
 const MAX_LISTED = 50;

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { MrError, errorCode } from '../../base/errors.ts';
 import { fileSystemOf, holds, resolveLocation } from '../../fs/filesystem.ts';
 
-const JOB_OUTPUT = /^\.?(_SUCCESS|_rejects(\.\w+)?|part-(?:[mr]-)?\d{5,}(\.\w+)?)(\.crc)?$|^\.DS_Store$/;
+export const JOB_OUTPUT = /^\.?(_SUCCESS|_rejects(\.\w+)?|part-(?:[mr]-)?\d{5,}(\.\w+)?)(\.crc)?$|^\.DS_Store$/;
 
 function refuse(output: string, fault: string): never {
   throw new MrError('MR_OUTPUT_EXISTS', `the output ${output} ${fault}.`);

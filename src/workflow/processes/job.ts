@@ -4,6 +4,8 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import v8 from 'node:v8';
 import { MrError, errorMessage } from '../../base/errors.ts';
+import { local } from '../../fs/local.ts';
+import { temporaryBeside } from '../../fs/replace-file.ts';
 import { descriptionOf } from '../../runtime/code/program.ts';
 import { sendFunctions } from '../../runtime/code/send-functions.ts';
 import type { JobResult } from '../../report/events.ts';
@@ -13,9 +15,11 @@ import type { JobReport } from '../../report/figures.ts';
 import { type Attempt, addCounters } from '../execution/execute-node.ts';
 import { followingReport } from '../execution/job-report.ts';
 import { runProcess } from '../execution/run-process.ts';
+import { DirectoryTarget } from '../targets/directory.ts';
 import { FileTarget } from '../targets/file.ts';
 import { PathTarget } from '../targets/path-target.ts';
 import type { Target } from '../targets/target.ts';
+import { digest } from '../tasks/identity.ts';
 import { type Leaves, flatten } from '../tasks/shapes.ts';
 import type { JobTaskOptions, TaskJob } from '../tasks/tools.ts';
 import type { Budget, Share } from './budget.ts';
@@ -106,21 +110,38 @@ async function runWithinBudget(request: JobRequest, task: JobTask): Promise<JobR
   }
 }
 
-/** The job's one part becomes the file. */
-function intoFile(file: FileTarget, run: (directory: string) => Promise<JobResult>): Promise<JobResult> {
-  return file.stage(async (temporary) => {
-    const directory = `${temporary}.parts`;
-    try {
-      const result = await run(directory);
-      const { parts } = result;
-      if (parts.length !== 1)
-        throw new MrError('MR_JOB', `the job wrote ${parts.length} parts, so its output must be a directory()`);
-      fs.renameSync(parts[0]!, temporary);
-      return { ...result, output: file.path, parts: [file.path] };
-    } finally {
-      fs.rmSync(directory, { recursive: true, force: true });
-    }
-  });
+/** The job makes a directory of its own, from which the target takes the parts. */
+async function intoTarget(
+  target: PathTarget,
+  { overwrite, resume }: JobOptions,
+  run: (directory: string) => Promise<JobResult>,
+): Promise<JobResult> {
+  if (target instanceof DirectoryTarget) {
+    if (!overwrite && target.exists())
+      throw new MrError('MR_OUTPUT_EXISTS', `the output ${target.uri} already exists, and overwrite is false.`);
+    target.draft?.followLink();
+  }
+  // A job finds what it can resume by the name of its output.
+  const name = resume ? `.mr-parts-${digest(target.uri).slice(0, 12)}` : path.basename(temporaryBeside(target.uri));
+  const directory = path.join(path.dirname(target.path), name);
+  try {
+    const result = await run(directory);
+    await target.takeParts(directory, result.parts);
+    const output = target.path;
+    const moved = (part: string): string =>
+      target instanceof FileTarget ? output : path.join(output, path.basename(part));
+    return { ...result, output, parts: result.parts.map(moved) };
+  } finally {
+    local.remove(directory);
+  }
+}
+
+/** The task's output that a path or another target names, if any. */
+function ownOutput(named: PathTarget | string, { outputs }: JobTask): PathTarget | undefined {
+  const location = typeof named === 'string' ? path.resolve(named) : named.uri;
+  return outputs
+    .filter((one) => one instanceof PathTarget)
+    .find((one) => one.uri === location || one.path === location);
 }
 
 export async function runJobTask(
@@ -135,19 +156,27 @@ export async function runJobTask(
       `the task has ${outputs.length} file or directory outputs, so runJob needs an "output" option`,
     );
   }
-  const inputs = flatten(input ?? task.inputs.filter(PATHS.is), PATHS).map(String);
+  const inputs = flatten(input ?? task.inputs.filter(PATHS.is), PATHS)
+    .map((named) => ownOutput(named, task) ?? named)
+    .map((named) => (typeof named === 'string' ? named : named.readPath));
   const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined));
   const options = { overwrite: true, ...task.defaults, ...given, input: inputs.length > 0 ? inputs : undefined };
   const program = await programOf(job);
-  const [destination] = flatten(outputs, PATHS);
-  const onReport = (report: JobReport): void => task.onReport({ ...report, output: String(destination) });
+  const [named] = flatten(outputs, PATHS) as [PathTarget | string];
+  const target = ownOutput(named, task) ?? (named instanceof FileTarget ? named : undefined);
+  const uri = target?.uri ?? (typeof named === 'string' ? named : named.uri);
+  const onReport = (report: JobReport): void => task.onReport({ ...report, output: uri });
   const run = (directory: string): Promise<JobResult> =>
     runWithinBudget(
-      { program, options: { ...options, output: directory }, inputIsImplied: input === undefined },
+      {
+        program,
+        options: { ...options, output: directory, ...(target && { overwrite: true }) },
+        inputIsImplied: input === undefined,
+      },
       { ...task, onReport },
     );
 
-  const result = await (destination instanceof FileTarget ? intoFile(destination, run) : run(String(destination)));
+  const result = await (target ? intoTarget(target, options, run) : run(String(named)));
   for (const { group, name, value } of result.counterList) {
     addCounters(task.attempt.counters, { [group || 'job']: { [name]: Number(value) } });
   }

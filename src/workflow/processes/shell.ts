@@ -44,15 +44,9 @@ function assemble(parts: readonly string[], groups: readonly Word[][]): string {
   return `${PRELUDE}; ${script.replace(/\\(`|\$\{)/g, '$1')}${EPILOGUE}`;
 }
 
-/** Runs `work` with a temporary path for each target, by uri, and commits them all if it succeeds. */
-function staged(targets: readonly PathTarget[], work: (paths: Map<string, string>) => Promise<void>): Promise<void> {
-  const paths = new Map<string, string>();
-  const next = (index: number): Promise<void> =>
-    targets[index]?.stage((temporary) => {
-      paths.set(targets[index]!.uri, temporary);
-      return next(index + 1);
-    }) ?? work(paths);
-  return next(0);
+/** Runs `work` as a write to each of the targets. */
+function staged([first, ...rest]: readonly PathTarget[], work: () => Promise<void>): Promise<void> {
+  return first?.stage(() => staged(rest, work)) ?? work();
 }
 
 export function describeExit({ status, stderr }: ProcessResult): string {
@@ -74,10 +68,12 @@ export async function runShell(
   const written = outputs.filter(
     (output): output is PathTarget => output instanceof PathTarget && named.has(output.uri),
   );
-  await staged(written, async (paths) => {
-    const words = groups
-      .flat()
-      .map((word) => (typeof word === 'object' ? (paths.get(word.uri) ?? word.uri) : String(word)));
+  await staged(written, async () => {
+    const pathOf = (target: Target): string => {
+      const known = written.find(({ uri }) => uri === target.uri) ?? target;
+      return known instanceof PathTarget ? known.path : known.uri;
+    };
+    const words = groups.flat().map((word) => (typeof word === 'object' ? pathOf(word) : String(word)));
     const result = await runProcess(['bash', '-c', assemble(script.raw, groups), 'sh', ...words], attempt);
     if (result.status !== 0) throw new MrError('MR_COMMAND', `the command ${describeExit(result)}`);
   });

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { MrError } from '../../base/errors.ts';
-import { shortUri } from '../targets/path-target.ts';
+import { shortUri } from '../targets/target.ts';
 import type { TaskNode } from './node.ts';
 
 function ancestors(uri: string): string[] {

@@ -1,6 +1,5 @@
 import type { Lineage, TargetRecord } from '../store/lineage.ts';
-import { shortUri } from '../targets/path-target.ts';
-import type { Target } from '../targets/target.ts';
+import { type Target, shortUri } from '../targets/target.ts';
 import { digest, significant } from '../tasks/identity.ts';
 import { serialise } from '../tasks/param.ts';
 import type { TaskNode } from './node.ts';

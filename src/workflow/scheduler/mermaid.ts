@@ -1,4 +1,4 @@
-import { shortUri } from '../targets/path-target.ts';
+import { shortUri } from '../targets/target.ts';
 import type { TaskNode } from './node.ts';
 
 const OUTLINES = { task: ['[', ']'], external: ['[(', ')]'], wrapper: ['([', '])'] } as const;

@@ -1,7 +1,10 @@
 import { MrError } from '../../base/errors.ts';
+import { local } from '../../fs/local.ts';
+import { sweepTemporaries } from '../../fs/replace-file.ts';
 import type { ActiveRun } from '../execution/active-run.ts';
-import { PathTarget, shortUri } from '../targets/path-target.ts';
-import type { Target } from '../targets/target.ts';
+import { Draft, type Drafts } from '../targets/draft.ts';
+import { PathTarget } from '../targets/path-target.ts';
+import { type Target, shortUri } from '../targets/target.ts';
 import { masked, significant } from '../tasks/identity.ts';
 import { fingerprint } from './completeness.ts';
 import type { TaskNode } from './node.ts';
@@ -24,6 +27,7 @@ export class OutputGuard {
   readonly #existed = new Set<string>();
   readonly #stamps = new Map<Target, string | undefined>();
   readonly #removed: Target[] = [];
+  #drafts = new Map<string, Draft>();
   readonly #run: ActiveRun;
   readonly #node: TaskNode;
 
@@ -36,17 +40,35 @@ export class OutputGuard {
   async begin(): Promise<void> {
     const { lineage } = this.#run.store;
     for (const target of this.#node.targets) {
+      const record = lineage.target(target.uri);
+      if (record?.doubt && target instanceof PathTarget) {
+        await local.recover(target.uri);
+        sweepTemporaries(target.uri);
+      }
       const exists = await target.exists();
       if (exists) this.#existed.add(target.uri);
-      if (exists && (this.#node.forced !== undefined || lineage.target(target.uri)?.writer))
-        this.replacing.add(target.uri);
+      if (exists && (this.#node.forced !== undefined || record?.writer)) this.replacing.add(target.uri);
       if (target.stamp === undefined) continue;
       const before = exists ? await target.stamp() : undefined;
       this.#stamps.set(target, before);
-      const doubt = lineage.target(target.uri)?.doubt;
-      if (doubt && target instanceof PathTarget) target.sweep();
-      if (!doubt || !exists)
+      if (!record?.doubt || !exists)
         lineage.setDoubt(target.uri, { kind: 'unfinished', runId: this.#run.id, before: before ?? null });
+    }
+  }
+
+  /** Runs an attempt with a draft for each file and directory, and commits those that it has written. */
+  async drafting(signal: AbortSignal, work: (drafts: Drafts) => unknown): Promise<void> {
+    const targets = new Map(this.#node.targets.flatMap((one) => (one instanceof PathTarget ? [[one.uri, one]] : [])));
+    const drafts = (this.#drafts = new Map([...targets.keys()].map((uri) => [uri, new Draft(uri, signal)])));
+    try {
+      await work(drafts);
+      const written: PathTarget[] = [];
+      for (const [uri, draft] of drafts) if (await draft.finish()) written.push(targets.get(uri)!);
+      for (const target of written) await target.commit(drafts.get(target.uri)!);
+      drafts.clear();
+    } finally {
+      // Work that was left behind ends here long after `discard`.
+      if (signal.aborted) for (const draft of drafts.values()) draft.discard();
     }
   }
 
@@ -68,6 +90,7 @@ export class OutputGuard {
 
   /** After a failed attempt, removes the outputs that it created. */
   async discard(): Promise<void> {
+    for (const draft of this.#drafts.values()) draft.discard();
     this.#removed.length = 0;
     for (const target of this.#node.targets) {
       if (this.#existed.has(target.uri) || target.remove === undefined) continue;

@@ -7,7 +7,8 @@ import { storeReport } from '../execution/job-report.ts';
 import { sleep } from '../execution/time.ts';
 import { type JobSettings, type JobTask, runJobTask } from '../processes/job.ts';
 import { runShell } from '../processes/shell.ts';
-import { shortUri } from '../targets/path-target.ts';
+import type { Drafts } from '../targets/draft.ts';
+import { shortUri } from '../targets/target.ts';
 import { type CurrentTask, currentTask } from '../tasks/current.ts';
 import { durationMs } from '../../base/duration.ts';
 import { digest } from '../tasks/identity.ts';
@@ -167,6 +168,11 @@ export class TaskRun {
   }
 
   async #attempt(attempt: Attempt): Promise<void> {
+    await this.#outputs.drafting(attempt.signal, (drafts) => this.#callRun(attempt, drafts));
+    await this.#outputs.verify();
+  }
+
+  async #callRun(attempt: Attempt, drafts: Drafts): Promise<void> {
     const node = this.#node;
     node.attempted = true;
     node.counters = attempt.counters;
@@ -179,6 +185,7 @@ export class TaskRun {
       signal: attempt.signal,
       log: attempt.log,
       replacing: this.#outputs.replacing,
+      drafts,
       count: (name, by = 1) => {
         if (!Number.isFinite(by)) throw new TypeError(`the counter "${name}" cannot grow by ${String(by)}`);
         addCounters(attempt.counters, { task: { [name]: by } });
@@ -196,6 +203,8 @@ export class TaskRun {
       },
       onSuccess: (record) => onSuccess.push(record),
     };
+    // A callback of a shared emitter or pool may call these outside the task's own async context.
+    const start = <T>(work: () => Promise<T>): Promise<T> => awaitableLater(currentTask.run(current, work));
     const context: TaskContext<Values, unknown, unknown> = {
       params: node.params,
       input: outputsOf(node.required),
@@ -208,14 +217,13 @@ export class TaskRun {
         const outputs = this.#host.need(node, tasks);
         return awaitableLater(attempt.untimed(this.#lease.lentFor(outputs))) as Promise<never>;
       },
-      sh: (script, ...values) => awaitableLater(runShell(script, values, node.targets, attempt)),
-      runJob: (job, options = {}) => awaitableLater(this.#runJob(job, options, attempt)),
+      sh: (script, ...values) => start(() => runShell(script, values, node.targets, attempt)),
+      runJob: (job, options = {}) => start(() => this.#runJob(job, options, attempt)),
     };
     try {
       await Promise.race([currentTask.run(current, () => node.definition.run!(context)), escaped]);
     } finally {
       reject = undefined;
     }
-    await this.#outputs.verify();
   }
 }

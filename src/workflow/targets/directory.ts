@@ -1,69 +1,95 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { MrError } from '../../base/errors.ts';
-import { PathTarget, flushToDisk, stampOf, statOrNothing } from './path-target.ts';
+import { SUCCESS } from '../../fs/commit-directory.ts';
+import { local } from '../../fs/local.ts';
+import { JOB_OUTPUT } from '../../runtime/storage/output-directory.ts';
+import type { Draft } from './draft.ts';
+import { PathTarget } from './path-target.ts';
 import type { TargetOptions } from './target.ts';
 
-const SUCCESS = '_SUCCESS';
-
 function dataFiles(directory: string): string[] {
-  return fs
-    .readdirSync(directory)
-    .filter((name) => !/^[._]/.test(name))
-    .sort()
-    .map((name) => path.join(directory, name))
-    .flatMap((entry) => (fs.statSync(entry).isDirectory() ? dataFiles(entry) : [entry]));
+  return local
+    .list(directory)
+    .filter(({ name }) => !/^[._]/.test(name))
+    .map(({ name }) => path.join(directory, name))
+    .flatMap((entry) => (local.stat(entry)?.kind === 'directory' ? dataFiles(entry) : [entry]));
+}
+
+/** Throws unless what is at the draft's destination is an earlier output. */
+function checkReplaceable({ destination, isFromJob, written }: Draft): void {
+  const refuse = (what: string): never => {
+    const advice = 'so it is not an output to replace. Move it or choose another path.';
+    throw new MrError('MR_TARGET', `${destination} ${what}, ${advice}`);
+  };
+  const status = local.stat(destination);
+  if (status === undefined) return;
+  if (status.kind !== 'directory') refuse('is a file');
+  const entries = local.list(destination);
+  if (isFromJob) {
+    // As when the job runs by itself, except that the task may have put more beside the parts.
+    const foreign = entries.find(({ name }) => !JOB_OUTPUT.test(name) && !local.stat(path.join(written!, name)));
+    if (foreign) refuse(`holds ${foreign.name}, which is not job output`);
+  } else if (entries.length > 0 && !entries.some(({ name }) => name === SUCCESS)) {
+    refuse(`holds files but no ${SUCCESS}`);
+  }
 }
 
 export class DirectoryTarget extends PathTarget {
-  #staged = false;
+  #isCommitted = false;
 
   exists(): boolean {
     return this.stamp() !== undefined;
   }
 
+  /** A draft gains its marker only with the commit. */
   stamp(): string | undefined {
-    return stampOf(path.join(this.path, SUCCESS));
+    const { readPath } = this;
+    return local.stat(readPath === this.draft?.written ? readPath : path.join(readPath, SUCCESS))?.stamp;
   }
 
-  /** A directory that `stage` did not make may hold other files, so it loses only its marker. */
+  /** A directory that was not committed here may hold other files, so it loses only its marker. */
   remove(): void {
-    fs.rmSync(this.#staged ? this.path : path.join(this.path, SUCCESS), { recursive: true, force: true });
+    this.draft?.discard();
+    local.remove(this.#isCommitted ? this.readPath : path.join(this.readPath, SUCCESS));
   }
 
   /** Names that start with `_` or `.` are left out. */
   files(): string[] {
-    return dataFiles(this.path);
+    return dataFiles(this.readPath);
   }
 
-  /** Gives `write` an empty directory to fill, which then gains `_SUCCESS` and takes the target's place. */
-  override async stage<T>(write: (temporary: string) => T | Promise<T>): Promise<T> {
-    this.#checkReplaceable();
-    return super.stage((temporary) => {
-      fs.mkdirSync(temporary);
-      return write(temporary);
-    });
-  }
-
-  protected async commit(temporary: string): Promise<void> {
-    for (const file of dataFiles(temporary)) await flushToDisk(file);
-    fs.writeFileSync(path.join(temporary, SUCCESS), '');
-    this.#checkReplaceable();
-    const old = this.temporaryPath();
-    if (fs.existsSync(this.path)) fs.renameSync(this.path, old);
-    fs.renameSync(temporary, this.path);
-    this.#staged = true;
-    await fs.promises.rm(old, { recursive: true, force: true });
-  }
-
-  #checkReplaceable(): void {
-    const stats = statOrNothing(this.path);
-    if (stats === undefined || this.exists() || (stats.isDirectory() && fs.readdirSync(this.path).length === 0)) return;
-    const what = stats.isDirectory() ? `holds files but no ${SUCCESS}` : 'is a file';
-    throw new MrError(
-      'MR_TARGET',
-      `${this.path} ${what}, so it is not an output to replace. Move it or choose another path.`,
+  /** Gives `write` the hidden directory, which gains `_SUCCESS` as it takes the target's place. */
+  override stage<T>(write: (hidden: string) => T | Promise<T>): Promise<T> {
+    return this.drafting((draft) =>
+      draft.amend((hidden) => {
+        if (!draft.isFromJob) checkReplaceable(draft);
+        fs.mkdirSync(hidden, { recursive: true });
+        return write(hidden);
+      }),
     );
+  }
+
+  /** They replace those of an earlier job. */
+  takeParts(directory: string): Promise<void> {
+    return this.drafting((draft) =>
+      draft.amend((hidden) => {
+        fs.mkdirSync(hidden, { recursive: true });
+        for (const { name } of draft.isFromJob ? local.list(hidden) : [])
+          if (JOB_OUTPUT.test(name)) local.remove(path.join(hidden, name));
+        draft.isFromJob = true;
+        for (const { name } of local.list(directory))
+          fs.renameSync(path.join(directory, name), path.join(hidden, name));
+      }),
+    );
+  }
+
+  async commit(draft: Draft): Promise<void> {
+    const { path: hidden, destination, signal } = draft;
+    if (local.stat(hidden)?.kind !== 'directory')
+      throw new MrError('MR_TARGET', `${this.uri} was written as a file. Use file() for it.`);
+    await local.publish(hidden, destination, { checkReplaceable: () => checkReplaceable(draft), signal });
+    this.#isCommitted = true;
   }
 }
 

@@ -3,7 +3,10 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { inspect } from 'node:util';
 import { MrError } from '../../base/errors.ts';
-import { PathTarget, flushToDisk, stampOf, statOrNothing } from './path-target.ts';
+import { local } from '../../fs/local.ts';
+import { commitFile } from '../../fs/replace-file.ts';
+import type { Draft } from './draft.ts';
+import { PathTarget } from './path-target.ts';
 import type { TargetOptions } from './target.ts';
 
 type Chunk = string | Uint8Array;
@@ -29,25 +32,27 @@ async function* joinLines(lines: Many<string>): AsyncGenerator<string> {
 
 export class FileTarget extends PathTarget {
   exists(): boolean {
-    const stats = statOrNothing(this.path);
-    if (stats?.isDirectory()) throw new MrError('MR_TARGET', `${this.path} is a directory. Use directory() for it.`);
-    return stats !== undefined;
+    const status = local.stat(this.readPath);
+    if (status?.kind === 'directory')
+      throw new MrError('MR_TARGET', `${this.uri} is a directory. Use directory() for it.`);
+    return status !== undefined;
   }
 
   stamp(): string | undefined {
-    return stampOf(this.path);
+    return local.stat(this.readPath)?.stamp;
   }
 
   remove(): void {
-    fs.rmSync(this.path, { force: true });
+    this.draft?.discard();
+    fs.rmSync(this.readPath, { force: true });
   }
 
   files(): string[] {
-    return [this.path];
+    return [this.readPath];
   }
 
   bytes(): Promise<Buffer> {
-    return fs.promises.readFile(this.path);
+    return fs.promises.readFile(this.readPath);
   }
 
   async json<T = unknown>(): Promise<T> {
@@ -56,10 +61,12 @@ export class FileTarget extends PathTarget {
 
   /** Writes text, bytes, or a stream or other iterable of them. The file appears whole or not at all. */
   write(content: Chunk | Many<Chunk>): Promise<void> {
-    return this.stage(async (temporary) => {
-      if (typeof content === 'string' || content instanceof Uint8Array) fs.writeFileSync(temporary, content);
-      else if (isMany(content)) await pipeline(Readable.from(content), fs.createWriteStream(temporary));
-      else throw new TypeError(`write takes text, bytes or an iterable of them, not ${inspect(content, { depth: 0 })}`);
+    return this.#replace(async (temporary) => {
+      if (typeof content === 'string' || content instanceof Uint8Array) return fs.writeFileSync(temporary, content);
+      if (!isMany(content))
+        throw new TypeError(`write takes text, bytes or an iterable of them, not ${inspect(content, { depth: 0 })}`);
+      // A stream that opened the file itself could do so after a failure had been cleared up.
+      await pipeline(Readable.from(content), fs.createWriteStream(temporary, { fd: fs.openSync(temporary, 'wx') }));
     });
   }
 
@@ -68,12 +75,20 @@ export class FileTarget extends PathTarget {
     return this.write(joinLines(typeof lines === 'string' ? [lines] : lines));
   }
 
-  protected async commit(temporary: string): Promise<void> {
-    if (fs.statSync(temporary).isDirectory()) {
-      throw new MrError('MR_TARGET', `${this.path} was written as a directory. Use directory() for it.`);
-    }
-    await flushToDisk(temporary);
-    fs.renameSync(temporary, this.path);
+  async takeParts(_directory: string, parts: readonly string[]): Promise<void> {
+    if (parts.length !== 1)
+      throw new MrError('MR_JOB', `the job wrote ${parts.length} parts, so its output must be a directory()`);
+    await this.#replace((temporary) => fs.renameSync(parts[0]!, temporary));
+  }
+
+  #replace(write: (temporary: string) => unknown): Promise<void> {
+    return this.drafting((draft) => draft.replace(write));
+  }
+
+  async commit({ path: hidden, destination, signal }: Draft): Promise<void> {
+    if (local.stat(hidden)?.kind === 'directory')
+      throw new MrError('MR_TARGET', `${this.uri} was written as a directory. Use directory() for it.`);
+    await commitFile(hidden, destination, { signal });
   }
 }
 

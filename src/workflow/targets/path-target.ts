@@ -1,41 +1,10 @@
-import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { MrError, errorCode } from '../../base/errors.ts';
 import { currentTask } from '../tasks/current.ts';
-import type { Target, TargetOptions } from './target.ts';
-
-/** A path under the working directory as a relative one, and any other uri as it is. */
-export function shortUri(uri: string): string {
-  const prefix = process.cwd() + path.sep;
-  return uri.startsWith(prefix) ? uri.slice(prefix.length) : uri;
-}
-
-export function statOrNothing(file: string): fs.Stats | undefined {
-  try {
-    return fs.statSync(file, { throwIfNoEntry: false });
-  } catch (error) {
-    if (errorCode(error) === 'ENOTDIR') return undefined;
-    throw error;
-  }
-}
-
-export function stampOf(file: string): string | undefined {
-  const stats = statOrNothing(file);
-  return stats && `${stats.ino}:${stats.size}:${stats.mtimeMs}`;
-}
-
-/** Without this, a power cut could keep the rename that follows and lose the content. */
-export async function flushToDisk(file: string): Promise<void> {
-  if (fs.statSync(file).size === 0) return;
-  const handle = await fs.promises.open(file, 'r');
-  try {
-    await handle.datasync();
-  } finally {
-    await handle.close();
-  }
-}
+import { Draft, locate } from './draft.ts';
+import { type Target, type TargetOptions, shortUri } from './target.ts';
 
 /** Streams a UTF-8 file's text, without a byte order mark. */
 export async function* decodedChunks(file: string): AsyncGenerator<string> {
@@ -61,10 +30,13 @@ export async function* linesOf(file: string): AsyncGenerator<string> {
   if (rest !== '') yield rest;
 }
 
-/** A target on the local filesystem. It is written under a hidden name beside its own, then renamed. */
+/**
+ * A target on the local filesystem. It is written under a hidden name beside its own, then renamed: when `run` returns
+ * if it is an output of the running task, and otherwise after each write.
+ */
 export abstract class PathTarget implements Target {
-  /** Absolute. */
-  readonly path: string;
+  /** Its own absolute path. */
+  readonly uri: string;
   readonly description: TargetOptions['description'];
   readonly columns: TargetOptions['columns'];
 
@@ -79,13 +51,24 @@ export abstract class PathTarget implements Target {
     if (!isUrl && (typeof location !== 'string' || location === '')) {
       throw new TypeError(`a target needs a path, not ${JSON.stringify(location)}`);
     }
-    this.path = isUrl ? path.resolve(fileURLToPath(location)) : path.resolve(location);
+    this.uri = isUrl ? path.resolve(fileURLToPath(location)) : path.resolve(location);
     this.description = description;
     this.columns = columns;
   }
 
-  get uri(): string {
-    return this.path;
+  /** Absolute. For an output of the running task it is the attempt's hidden path. */
+  get path(): string {
+    return this.draft?.path ?? this.readPath;
+  }
+
+  /** The running attempt's, if this is one of its outputs. */
+  get draft(): Draft | undefined {
+    return currentTask.getStore()?.drafts.get(this.uri);
+  }
+
+  /** What the running attempt has written, or else the target itself. */
+  get readPath(): string {
+    return locate(this.uri, currentTask.getStore()?.drafts);
   }
 
   abstract exists(): boolean;
@@ -93,7 +76,10 @@ export abstract class PathTarget implements Target {
   abstract remove(): void;
   /** The files that hold its data, in order. */
   abstract files(): string[];
-  protected abstract commit(temporary: string): Promise<void>;
+  /** Moves in the parts that a job has left in `directory`. */
+  abstract takeParts(directory: string, parts: readonly string[]): Promise<void>;
+  /** Puts a finished draft in its place. */
+  abstract commit(draft: Draft): Promise<void>;
 
   toString(): string {
     return this.path;
@@ -111,41 +97,22 @@ export abstract class PathTarget implements Target {
     for (const file of this.files()) yield* linesOf(file);
   }
 
-  /** Gives `write` a temporary path, which takes the target's place if `write` succeeds and has made it. */
-  async stage<T>(write: (temporary: string) => T | Promise<T>): Promise<T> {
-    const signal = currentTask.getStore()?.signal;
-    signal?.throwIfAborted();
-    fs.mkdirSync(path.dirname(this.path), { recursive: true });
-    const temporary = this.temporaryPath();
+  /** Gives `write` the hidden path. What it leaves there takes the target's place, unless it fails. */
+  stage<T>(write: (hidden: string) => T | Promise<T>): Promise<T> {
+    return this.drafting((draft) => draft.amend(write));
+  }
+
+  /** Gives `write` the attempt's draft, or else one that is committed at once. */
+  protected async drafting<T>(write: (draft: Draft) => Promise<T>): Promise<T> {
+    if (this.draft) return write(this.draft);
+    const draft = new Draft(this.readPath, currentTask.getStore()?.signal);
     try {
-      const result = await write(temporary);
-      // Work that has outlived its attempt must not overwrite that of the next.
-      signal?.throwIfAborted();
-      if (fs.existsSync(temporary)) await this.commit(temporary);
+      const result = await write(draft);
+      if (draft.written !== undefined) await this.commit(draft);
       return result;
     } catch (error) {
-      fs.rmSync(temporary, { recursive: true, force: true });
+      draft.discard();
       throw error;
     }
-  }
-
-  /** Deletes the temporaries that a killed writer left. Call it only while holding the target's lock. */
-  sweep(): void {
-    const parent = path.dirname(this.path);
-    const prefix = this.#temporaryPrefix();
-    for (const name of fs.existsSync(parent) ? fs.readdirSync(parent) : []) {
-      if (name.startsWith('.') && name.includes(prefix))
-        fs.rmSync(path.join(parent, name), { recursive: true, force: true });
-    }
-  }
-
-  /** It keeps the extension, by which some programs choose a format. */
-  protected temporaryPath(): string {
-    const extension = /(\.\w{1,10}){1,2}$/.exec(path.basename(this.path))?.[0] ?? '';
-    return path.join(path.dirname(this.path), this.#temporaryPrefix() + randomUUID().slice(0, 8) + extension);
-  }
-
-  #temporaryPrefix(): string {
-    return `.mr-${createHash('sha1').update(path.basename(this.path)).digest('hex').slice(0, 12)}-`;
   }
 }

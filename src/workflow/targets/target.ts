@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { Leaves } from '../tasks/shapes.ts';
 
 export interface TargetOptions {
@@ -16,6 +17,12 @@ export interface Target extends TargetOptions {
   stamp?(): string | undefined | Promise<string | undefined>;
   /** Called when the attempt that created it has failed. */
   remove?(): void | Promise<void>;
+}
+
+/** A path under the working directory as a relative one, and any other uri as it is. */
+export function shortUri(uri: string): string {
+  const prefix = process.cwd() + path.sep;
+  return uri.startsWith(prefix) ? uri.slice(prefix.length) : uri;
 }
 
 export const TARGETS: Leaves<Target> = {

@@ -3,6 +3,7 @@ import { format } from 'node:util';
 import type { LogWriter } from '../execution/log-writer.ts';
 import { redact } from '../../base/secrets.ts';
 import type { RunStore } from '../store/store.ts';
+import type { Drafts } from '../targets/draft.ts';
 
 /** The attempt on whose behalf code is running, for targets and the console, which are not handed a context. */
 export interface CurrentTask {
@@ -12,6 +13,8 @@ export interface CurrentTask {
   readonly log: LogWriter;
   /** The uris of the outputs that were forced, or that an earlier run completed. */
   readonly replacing: ReadonlySet<string>;
+  /** Emptied once they are committed. */
+  readonly drafts: Drafts;
   readonly count: (name: string, by?: number) => void;
   /** Fails the attempt with an error that escaped its code. False if the attempt is over. */
   fail(error: unknown): boolean;

@@ -28,7 +28,7 @@ export interface TaskTools {
   readonly count: (name: string, by?: number) => void;
   /**
    * Runs a bash script. Each value is one word, or a word per item, and never syntax. An output of the task stands
-   * for a temporary path, which takes the output's place if the script succeeds.
+   * for the attempt's hidden path, which takes the output's place when `run` returns.
    */
   readonly sh: (script: TemplateStringsArray, ...values: ShellValue[]) => Promise<void>;
   /** Runs a MapReduce job in a child process, within the run's budget of cores and memory. */

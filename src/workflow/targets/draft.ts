@@ -1,0 +1,159 @@
+// What has been written to a file or directory target, and is not yet in its place.
+import fs from 'node:fs';
+import path from 'node:path';
+import { MrError, errorMessage } from '../../base/errors.ts';
+import { unlessMissing } from '../../fs/files.ts';
+import { local } from '../../fs/local.ts';
+import { replaceFile, temporaryBeside } from '../../fs/replace-file.ts';
+import { shortUri } from './target.ts';
+
+const DIRECTORY = 'directory';
+
+/** The stamps of all that is at or below a path. */
+type Snapshot = Map<string, string | undefined>;
+
+function snapshotOf(root: string): Snapshot {
+  const stamps: Snapshot = new Map();
+  const addDirectory = (directory: string): void => {
+    stamps.set(directory, DIRECTORY);
+    for (const { name, kind } of unlessMissing(() => local.list(directory)) ?? []) {
+      const entry = path.join(directory, name);
+      if (kind === 'directory') addDirectory(entry);
+      else stamps.set(entry, local.stat(entry)?.stamp);
+    }
+  };
+  const status = local.stat(root);
+  if (status?.kind === 'directory') addDirectory(root);
+  else if (status) stamps.set(root, status.stamp);
+  return stamps;
+}
+
+export class Draft {
+  destination: string;
+  readonly signal: AbortSignal | undefined;
+  /** Whether it holds a job's parts. */
+  isFromJob = false;
+  #path: string;
+  readonly #writes = new Set<Promise<unknown>>();
+  #writesBegun = 0;
+  #isFirstWriteUnderWay = false;
+  /** What was at the destination as the writing began. */
+  #replaced: Snapshot | undefined;
+  /** The error of a write that could not be undone. */
+  #spoiledBy: string | undefined;
+
+  constructor(destination: string, signal: AbortSignal | undefined) {
+    this.destination = destination;
+    this.signal = signal;
+    this.#path = temporaryBeside(destination);
+  }
+
+  /** The hidden path, for writing. */
+  get path(): string {
+    if (!this.#exists()) this.#replaced = snapshotOf(this.destination);
+    return this.#path;
+  }
+
+  /** The hidden path once something is there. Until then the old output can be read, also to make the new one. */
+  get written(): string | undefined {
+    return !this.#isFirstWriteUnderWay && this.#exists() ? this.#path : undefined;
+  }
+
+  /** Where the destination is a link, aims at what it leads to, which may be on another disk. */
+  followLink(): void {
+    if (this.#exists() || !fs.lstatSync(this.destination, { throwIfNoEntry: false })?.isSymbolicLink()) return;
+    this.destination = local.resolve(this.destination);
+    this.#path = temporaryBeside(this.destination);
+  }
+
+  #exists(): boolean {
+    return local.stat(this.#path) !== undefined;
+  }
+
+  /** Lets `write` add to the draft or change it in place. */
+  amend<T>(write: (hidden: string) => T | Promise<T>): Promise<T> {
+    return this.#write(async (hidden) => {
+      const before = this.#writes.size === 0 ? snapshotOf(hidden) : undefined;
+      const begun = this.#writesBegun;
+      if (before?.size === 0) this.#isFirstWriteUnderWay = true;
+      try {
+        return await write(hidden);
+      } catch (error) {
+        // Of writes that overlap, nobody can tell which left what.
+        const isUndone = before && begun === this.#writesBegun && this.#undo(before);
+        if (!isUndone) this.#spoiledBy ??= errorMessage(error);
+        throw error;
+      } finally {
+        this.#isFirstWriteUnderWay = false;
+      }
+    });
+  }
+
+  /** Removes what has been added. False if more than that has changed. */
+  #undo(before: Snapshot): boolean {
+    const now = snapshotOf(this.#path);
+    for (const entry of now.keys()) if (!before.has(entry)) local.remove(entry);
+    return [...before].every(([entry, stamp]) => now.get(entry) === stamp);
+  }
+
+  /** Lets `write` make a file that takes the draft's place. It may read the draft meanwhile. */
+  replace(write: (temporary: string) => unknown): Promise<void> {
+    return this.#write(async (hidden) => {
+      const temporary = temporaryBeside(this.destination);
+      await replaceFile(hidden, write, { temporary, isDurable: false, signal: this.signal });
+      this.#spoiledBy = undefined;
+    });
+  }
+
+  async #write<T>(write: (hidden: string) => Promise<T>): Promise<T> {
+    // Work that has outlived its attempt must leave nothing.
+    this.signal?.throwIfAborted();
+    fs.mkdirSync(path.dirname(this.destination), { recursive: true });
+    this.#writesBegun++;
+    const writing = write(this.path);
+    this.#writes.add(writing);
+    try {
+      const result = await writing;
+      this.signal?.throwIfAborted();
+      return result;
+    } finally {
+      this.#writes.delete(writing);
+      if (this.signal?.aborted) this.discard();
+    }
+  }
+
+  /** Waits for the writes that are under way, and tells whether there is anything to commit. Throws if it is unfit. */
+  async finish(): Promise<boolean> {
+    while (this.#writes.size > 0) await Promise.allSettled(this.#writes);
+    if (!this.#exists()) return false;
+    const name = shortUri(this.destination);
+    if (this.#spoiledBy !== undefined)
+      throw new MrError('MR_TARGET', `${name} may be half-written, because a write to it failed: ${this.#spoiledBy}`);
+    for (const [entry, stamp] of snapshotOf(this.destination)) {
+      if (stamp === DIRECTORY || stamp === this.#replaced?.get(entry)) continue;
+      throw new MrError(
+        'MR_TARGET',
+        `${shortUri(entry)} was written under its own name, and the task's output would replace it. ` +
+          'Write only through the output or its .path.',
+      );
+    }
+    return true;
+  }
+
+  discard(): void {
+    local.remove(this.#path);
+    this.#spoiledBy = undefined;
+  }
+}
+
+/** An attempt's drafts, by the uri of their output. */
+export type Drafts = ReadonlyMap<string, Draft>;
+
+/** Where an attempt finds `uri`: in a draft if it has written that output, or the directory that holds it. */
+export function locate(uri: string, drafts: Drafts | undefined): string {
+  for (let above = uri; drafts?.size && above !== path.dirname(above); above = path.dirname(above)) {
+    const written = drafts.get(above)?.written;
+    if (written !== undefined) return written + uri.slice(above.length);
+  }
+  return uri;
+}
