@@ -231,6 +231,7 @@ describe('running', () => {
     [() => words.collect({ inputs: 'books' }), 'no option "inputs"'],
     [() => words.collect({ output: 'out' }), 'Use run()'],
     [() => words.collect({ signal: new AbortController() }), 'controller.signal'],
+    [() => words.run({ overwrite: 'yes' }), 'overwrite (--overwrite) must be true or false'],
     [() => runJob(words), 'path or URL'],
   ])('%s is refused', async (misuse, message) => {
     await expect(async () => misuse()).rejects.toMatchObject({
