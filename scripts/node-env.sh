@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Prints the path of a Node binary of the given major version, installing it on first use: conda-forge's build, or
-# the npm package `node` where there is no micromamba or conda-forge has none for this processor.
+# Prints the path of a Node binary of the given version (24, or 26.15), installing it on first use: conda-forge's build, or
+# the npm package `node` where there is no micromamba or conda-forge lacks that version for this processor.
 set -euo pipefail
-[[ ${1:-} =~ ^[0-9]+$ ]] || { echo "usage: $0 MAJOR_VERSION" >&2; exit 2; }
+[[ ${1:-} =~ ^[0-9]+(\.[0-9]+)?$ ]] || { echo "usage: $0 MAJOR[.MINOR]" >&2; exit 2; }
 prefix=${MR_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/mr-tools}/node-$1
 if [[ ! -e $prefix/.complete ]]; then
   rm -rf "$prefix"

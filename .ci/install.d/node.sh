@@ -3,4 +3,4 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 scripts/apt-install.sh dict-gcide
-for major in 20 22 24 26; do scripts/node-env.sh "$major"; done
+for version in 20 22 24 26.15; do scripts/node-env.sh "$version"; done

@@ -1,46 +1,53 @@
 // Node's loader hooks for users' workflow modules. Each file is compiled alone, so it keeps its own `import.meta`
 // and finds its own packages.
-import fs from 'node:fs/promises';
-import type { LoadHook, ResolveHook } from 'node:module';
+import fs from 'node:fs';
+import { type LoadFnOutput, type LoadHook, type ResolveHook, createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import { errorCode } from '../base/errors.ts';
+import type * as Esbuild from 'esbuild';
 
 const OWN_PACKAGE = /^mr-engine(\/|$)/;
 const TYPESCRIPT = /^file:[^?#]*\.m?ts([?#]|$)/;
-const NOT_FOUND = ['ERR_MODULE_NOT_FOUND', 'ERR_UNSUPPORTED_DIR_IMPORT'];
+
+const esbuild = (): typeof Esbuild => createRequire(import.meta.url)('esbuild') as typeof Esbuild;
 
 /** TypeScript lets `./x.js`, `./x` and a directory stand for a `.ts` file. */
 function otherSpellings(specifier: string): string[] {
-  if (!specifier.startsWith('.')) return [];
   if (/\.m?js$/.test(specifier)) return [specifier.replace(/js$/, 'ts')];
   return ['.ts', '.js', '/index.ts', '/index.js'].map((ending) => specifier + ending);
 }
 
-export const resolve: ResolveHook = async (specifier, context, next) => {
+function isFile(specifier: string, parentURL: string): boolean {
+  try {
+    return fs.statSync(new URL(specifier, parentURL)).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export const resolve: ResolveHook = (specifier, context, next) => {
+  const { conditions, parentURL } = context;
+  // Synchronous hooks also see `require`, which has rules of its own.
+  if (conditions.includes('require')) return next(specifier, context);
   // Tasks must come from the copy that runs them, which may be installed globally.
   if (OWN_PACKAGE.test(specifier)) return next(specifier, { ...context, parentURL: import.meta.url });
-  let failure: unknown;
-  for (const spelling of [specifier, ...otherSpellings(specifier)]) {
-    try {
-      return await next(spelling, context);
-    } catch (error) {
-      if (!NOT_FOUND.includes(errorCode(error) ?? '')) throw error;
-      failure ??= error;
-    }
-  }
-  throw failure;
+  if (!specifier.startsWith('.') || !parentURL) return next(specifier, context);
+  const found = [specifier, ...otherSpellings(specifier)].find((spelling) => isFile(spelling, parentURL));
+  return next(found ?? specifier, context);
 };
 
-export const load: LoadHook = async (url, context, next) => {
-  if (!TYPESCRIPT.test(url)) return next(url, context);
-  const { transform } = await import('esbuild');
-  const file = fileURLToPath(url);
-  const { code } = await transform(await fs.readFile(file, 'utf8'), {
-    loader: 'ts',
-    format: 'esm',
-    target: `node${process.versions.node}`,
-    sourcefile: file,
-    sourcemap: 'inline',
-  });
-  return { format: 'module', source: code, shortCircuit: true };
-};
+function transformArguments(url: string): [string, Esbuild.TransformOptions] {
+  const sourcefile = fileURLToPath(url);
+  const target = `node${process.versions.node}`;
+  const source = fs.readFileSync(sourcefile, 'utf8');
+  return [source, { loader: 'ts', format: 'esm', target, sourcefile, sourcemap: 'inline' }];
+}
+
+const asModule = ({ code }: { code: string }): LoadFnOutput => ({ format: 'module', source: code, shortCircuit: true });
+
+/** For `module.register`. */
+export const load: LoadHook = async (url, context, next) =>
+  TYPESCRIPT.test(url) ? asModule(await esbuild().transform(...transformArguments(url))) : next(url, context);
+
+/** For `module.registerHooks`. */
+export const loadSync: LoadHook = (url, context, next) =>
+  TYPESCRIPT.test(url) ? asModule(esbuild().transformSync(...transformArguments(url))) : next(url, context);

@@ -1,10 +1,9 @@
 // Installs the package as users do, far from the checkout and its node_modules.
-import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ROOT } from '../support/sandbox.ts';
+import { ROOT } from '../../support/sandbox.ts';
+import { INSTALL, environment, pack, succeed } from './support.ts';
 
 const TEXT = 'to be or\nnot to be\n';
 const COUNTS = 'be\t2\nnot\t1\nor\t1\nto\t2\n';
@@ -29,34 +28,9 @@ export const wrong: [number, number][] = await counts.collect({ input: 'in.txt' 
 let base: string;
 const sources = { tarball: '', 'git URL': '' };
 
-/** Without what `npm run` added, which would lend the installed copy the checkout's tools. */
-function environment() {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_config_local_prefix|NODE_PATH)$/.test(name));
-  const PATH = process.env.PATH!.split(':').filter((dir) => !dir.endsWith('node_modules/.bin'));
-  return { ...Object.fromEntries(inherited), PATH: PATH.join(':'), MR_HOME: path.join(base, 'home') };
-}
-
-function run(cwd: string, program: string, ...args: string[]) {
-  const { status, stdout, stderr } = spawnSync(program, args, { cwd, env: environment(), encoding: 'utf8' });
-  if (status !== 0) throw new Error(`${program} ${args.join(' ')} gave ${status}:\n${stdout}${stderr}`);
-  return stdout;
-}
-
-function install(cwd: string, ...args: string[]) {
-  run(cwd, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...args);
-}
-
-/** A repository of the working tree as it stands, so that nothing here rebuilds the dist/ that other tests use. */
-function snapshot(repository: string) {
-  const listing = execFileSync('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: ROOT });
-  for (const file of listing.toString().split('\0').filter(Boolean)) {
-    if (fs.existsSync(path.join(ROOT, file))) fs.cpSync(path.join(ROOT, file), path.join(repository, file));
-  }
-  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
-  run(repository, 'git', 'init');
-  run(repository, 'git', 'add', '.');
-  run(repository, 'git', ...identity, 'commit', '--message', 'Snapshot');
-}
+const run = (cwd: string, program: string, ...args: string[]) =>
+  succeed(cwd, environment(base), program, ...args).stdout;
+const install = (cwd: string, ...args: string[]) => run(cwd, 'npm', ...INSTALL, ...args);
 
 function project() {
   const dir = fs.mkdtempSync(path.join(base, 'project-'));
@@ -72,16 +46,34 @@ function expectCommandToCount(dir: string, mr: string) {
 }
 
 beforeAll(() => {
-  base = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'test-mr-package-')));
-  const repository = path.join(base, 'repository');
-  snapshot(repository);
-  fs.symlinkSync(path.join(ROOT, 'node_modules'), path.join(repository, 'node_modules'));
-  const packed = run(repository, 'npm', 'pack', '--silent', '--pack-destination', base);
-  sources.tarball = path.join(base, packed.trim().split('\n').at(-1)!);
-  sources['git URL'] = `git+file://${repository}`;
+  const packed = pack();
+  base = packed.base;
+  sources.tarball = packed.tarball;
+  sources['git URL'] = `git+file://${packed.repository}`;
 });
 
 afterAll(() => fs.rmSync(base, { recursive: true, force: true }));
+
+test('the tarball holds the docs, the examples, and all that they link to', () => {
+  run(base, 'tar', 'xzf', sources.tarball);
+  const shipped = (...names: string[]) => path.join(base, 'package', ...names);
+  const files = run(path.join(base, 'repository'), 'git', 'ls-files', 'README.md', 'CHANGELOG.md', 'docs', 'examples')
+    .trim()
+    .split('\n');
+
+  // That one extends the checkout's own, and would make the compiler complain of every example.
+  expect(files.filter((file) => !fs.existsSync(shipped(file)))).toEqual(['examples/tsconfig.json']);
+  const links = files
+    .filter((file) => file.endsWith('.md'))
+    .flatMap((page) =>
+      Array.from(fs.readFileSync(shipped(page), 'utf8').matchAll(/\]\((?!\w+:|#)([^)#]+)/g), ([, to]) => ({
+        page,
+        to,
+      })),
+    );
+  expect(links.length).toBeGreaterThan(20);
+  expect(links.filter(({ page, to }) => !fs.existsSync(shipped(path.dirname(page), to)))).toEqual([]);
+});
 
 // The tarball must work with no install script, which shows that it needs no compiler and no download.
 test.each([
