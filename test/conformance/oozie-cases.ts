@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { CLI, sandbox } from '../support/sandbox.ts';
 
 const DIRECTORY = path.join(import.meta.dirname, 'oozie');
 
-/** Declares a test for each case that does, or does not, need a JDK. */
+/** The names of the cases that do, or do not, need a JDK. */
 export function oozieCases({ needJdk }: { needJdk: boolean }) {
-  const names = fs
+  return fs
     .readdirSync(DIRECTORY)
     .filter((file) => file.endsWith('.json'))
     .flatMap((file) =>
@@ -15,9 +15,10 @@ export function oozieCases({ needJdk }: { needJdk: boolean }) {
         .cases.filter(({ setup }) => Boolean(setup) === needJdk)
         .map(({ name }) => `${path.basename(file, '.json')}/${name}`),
     );
-  test.each(names)('%s', async (name) => {
-    const runner = path.join(import.meta.dirname, 'run-oozie.mjs');
-    const { stdout } = await sandbox().start(process.execPath, [runner, '--cmd', `node ${CLI}`, '--only', name]).done;
-    expect(stdout).toContain(`ok   ${name}\n`);
-  });
+}
+
+export async function checkOozieCase(name: string) {
+  const runner = path.join(import.meta.dirname, 'run-oozie.mjs');
+  const { stdout } = await sandbox().start(process.execPath, [runner, '--cmd', `node ${CLI}`, '--only', name]).done;
+  expect(stdout).toContain(`ok   ${name}\n`);
 }

@@ -1,3 +1,5 @@
-import { oozieCases } from './oozie-cases.ts';
+import { test } from 'vitest';
+import { soakCases } from '../support/soak.ts';
+import { checkOozieCase, oozieCases } from './oozie-cases.ts';
 
-oozieCases({ needJdk: false });
+test.each(soakCases(oozieCases({ needJdk: false }), 5))('%s', checkOozieCase);

@@ -4,10 +4,11 @@ import fc from 'fast-check';
 import { count, distinct, job, max, min, sum, text, topK } from 'mr-engine';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
+import { soakSize } from '../support/soak.ts';
 
 const runs = (numRuns) => ({
   seed: Number(process.env.SEED ?? 20261231),
-  numRuns: numRuns * Number(process.env.SOAK ?? 1),
+  numRuns: soakSize(numRuns),
 });
 
 const resources = fc.record({

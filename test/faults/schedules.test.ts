@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto';
 import { afterAll, expect, test } from 'vitest';
 import type { Outcome } from '../support/sandbox.ts';
+import { soakSize } from '../support/soak.ts';
 import {
   type Box,
   COMMIT,
@@ -20,7 +21,7 @@ import {
   wordBox,
 } from './support.ts';
 
-const [first = 1, last = first] = (process.env.FAULT_SEEDS ?? '1-16').split('-').map(Number);
+const [first = 1, last = first] = (process.env.FAULT_SEEDS ?? `1-${soakSize(200, 6)}`).split('-').map(Number);
 const tally: Record<string, number> = {};
 const count = (name: string, by = 1) => (tally[name] = (tally[name] ?? 0) + by);
 if (process.env.FAULT_SEEDS) afterAll(() => console.log(JSON.stringify(tally)));

@@ -4,6 +4,7 @@ import { csv, text } from 'mr-engine';
 import { describe, expect, test } from 'vitest';
 import { compress } from '../../src/formats/codecs/codecs.ts';
 import { sandbox } from '../support/sandbox.ts';
+import { soakSize } from '../support/soak.ts';
 import { SEED, recordsOf } from './support.ts';
 
 const hex = (digits: string) => Buffer.from(digits, 'hex');
@@ -62,7 +63,7 @@ describe('encodings', () => {
           expect(await recordsOf(text(box.at('in')), { encoding, splitSize })).toEqual(lines);
         },
       ),
-      { seed: SEED, numRuns: 100 },
+      { seed: SEED, numRuns: soakSize(100) },
     );
   });
 

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { type RunOptions, csv, job, jsonl } from 'mr-engine';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
+import { soakSize } from '../support/soak.ts';
 import { SEED, recordsOf } from './support.ts';
 
 type Pair = [unknown, unknown];
@@ -104,7 +105,7 @@ test('CSV has the same bytes however the job is run, and reads back as the same 
         rows.map((row) => ({ ...empty, ...row })),
       );
     }),
-    { seed: SEED, numRuns: 120 },
+    { seed: SEED, numRuns: soakSize(120) },
   );
 });
 
@@ -130,6 +131,6 @@ test('JSON Lines reads back as the same records', async () => {
         pairs.map(([key, value]) => ({ key, value })),
       );
     }),
-    { seed: SEED, numRuns: 60 },
+    { seed: SEED, numRuns: soakSize(60) },
   );
 });

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { csv, job } from 'mr-engine';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
+import { soakSize } from '../support/soak.ts';
 import { SEED, recordsOf } from './support.ts';
 
 const field = fc.string({
@@ -44,7 +45,7 @@ test('a table gives the same rows at every split size', async () => {
         table.rows.map(([x, y, z]) => ({ x, y, z })),
       );
     }),
-    { seed: SEED, numRuns: 150 },
+    { seed: SEED, numRuns: soakSize(150) },
   );
 });
 
@@ -58,7 +59,7 @@ test('compressed and UTF-16 tables give the same rows', async () => {
       expect(await recordsOf(csv(box.at('t.gz')))).toEqual(rows);
       expect(await recordsOf(csv(box.at('t.csv'), { encoding: 'utf-16' }), { splitSize: 40 })).toEqual(rows);
     }),
-    { seed: SEED, numRuns: 40 },
+    { seed: SEED, numRuns: soakSize(40) },
   );
 });
 

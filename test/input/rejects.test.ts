@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { csv, job, jsonl, sum } from 'mr-engine';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
+import { soakSize } from '../support/soak.ts';
 import { SEED, recordsOf } from './support.ts';
 
 const parseLines = (text: string) =>
@@ -49,7 +50,7 @@ test('skipped records leave no trace but a count and a line in the rejects file,
       expect(counters).toMatchObject({ seen: good, 'Skipped records': bad.length });
       expect(parseLines(box.read('out/_rejects.jsonl'))).toEqual(bad);
     }),
-    { seed: SEED, numRuns: 40 },
+    { seed: SEED, numRuns: soakSize(40) },
   );
 });
 

@@ -1,8 +1,8 @@
-import { describe, expect, test } from 'vitest';
-import { oozieCases } from '../conformance/oozie-cases.ts';
+import { expect, test } from 'vitest';
+import { checkOozieCase, oozieCases } from '../conformance/oozie-cases.ts';
 import { action, app, workflow } from '../oozie/support.ts';
 
-describe('conformance', () => oozieCases({ needJdk: true }));
+test.each(oozieCases({ needJdk: true }))('conformance: %s', checkOozieCase);
 
 const PROGRAM = `package demo;
 public class Main {
