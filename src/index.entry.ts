@@ -4,7 +4,7 @@ export { count, distinct, max, mean, min, sum, topK } from './combiner/built-in.
 export { MrError } from './base/errors.ts';
 export type { CsvOptions } from './formats/csv/csv-options.ts';
 export type { TextOptions } from './formats/encoding.ts';
-export type { RecordOptions } from './formats/record-options.ts';
+export type { RecordOptions } from './formats/text/record-options.ts';
 export { job } from './job/builder.ts';
 export type { JobEvent, JobResult, ProgressEvent, TaskEvent } from './report/events.ts';
 export type { AnyJob, Emit, FlatReduceFunction, Job, MapFunction, ReduceFunction } from './job/job-types.ts';

@@ -1,6 +1,5 @@
 import path from 'node:path';
 import { MrError } from '../base/errors.ts';
-import { guardFormula } from '../formats/csv/formula-guard.ts';
 import type { Increment, Increments } from '../workflow/store/increments.ts';
 import { DirectoryTarget } from '../workflow/targets/directory.ts';
 import { FileTarget } from '../workflow/targets/file.ts';
@@ -8,7 +7,7 @@ import { shortUri } from '../workflow/targets/target.ts';
 import { currentTask } from '../workflow/tasks/current.ts';
 import { digest } from '../workflow/tasks/identity.ts';
 import { type Batch, type Connection, type Value, tableName } from './connection.ts';
-import { formatOf } from './read-rows.ts';
+import { formatOf } from './rows.ts';
 import type { Server } from './server.ts';
 import { type Sql, render } from './sql.ts';
 import { type Mark, WatermarkedSource } from './watermark.ts';
@@ -27,18 +26,6 @@ export interface ExtractOptions {
   readonly watermark?: string | { readonly column: string; readonly name: string };
 }
 
-/** A null is an empty field, and an empty string is quoted. */
-function csvField(value: Value): string {
-  const text = value === null ? '' : guardFormula(String(value));
-  return value === '' || value === '\\N' || /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-}
-
-function csvLine(row: readonly Value[]): string {
-  // A row of nulls would pass for a blank line.
-  const marker = row.every((value) => value === null) ? '\\N' : '';
-  return `${marker}${row.map(csvField).join(',')}\n`;
-}
-
 function jsonLine(names: readonly string[], row: readonly Value[]): string {
   const json = (value: Value): string => JSON.stringify(typeof value === 'bigint' ? String(value) : value);
   return `{${row.map((value, index) => `${json(names[index]!)}:${json(value)}`).join(',')}}\n`;
@@ -46,16 +33,17 @@ function jsonLine(names: readonly string[], row: readonly Value[]): string {
 
 async function writeBatches(batches: AsyncIterable<Batch>, { to, format }: ExtractOptions): Promise<number> {
   const chosen = format ?? (formatOf(to.uri) === 'jsonl' ? 'jsonl' : 'csv');
+  const { tableLine } = await import('../formats/csv/csv-output.ts');
   let count = 0;
   async function* text(): AsyncGenerator<string> {
     let isFirst = true;
     for await (const { names, rows } of batches) {
       const repeated = names.find((name, index) => names.indexOf(name) !== index);
       if (repeated !== undefined) throw new Error(`the result has two columns named ${repeated}. Rename one with AS`);
-      if (isFirst && chosen === 'csv') yield csvLine(names);
+      if (isFirst && chosen === 'csv') yield tableLine(names);
       isFirst = false;
       count += rows.length;
-      yield rows.map((row) => (chosen === 'csv' ? csvLine(row) : jsonLine(names, row))).join('');
+      yield rows.map((row) => (chosen === 'csv' ? tableLine(row) : jsonLine(names, row))).join('');
     }
   }
   if (to instanceof FileTarget) await to.write(text());

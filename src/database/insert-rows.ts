@@ -1,5 +1,5 @@
 import type { Connection } from './connection.ts';
-import { type Row, rowError } from './read-rows.ts';
+import { type Row, rowError } from './rows.ts';
 import type { MappedRow, RowMapper } from './row-mapper.ts';
 import { driverMessage } from './server.ts';
 

@@ -3,7 +3,7 @@ import { suggest } from '../workflow/nearest.ts';
 import { spelledAs } from '../workflow/tasks/settings.ts';
 import type { Cell, Column, Dialect } from './connection.ts';
 import { cellCheck, holdsText } from './fidelity.ts';
-import { type Expectation, type Row, rowError } from './read-rows.ts';
+import { type Expectation, type Row, rowError } from './rows.ts';
 
 export interface Mapping {
   /** The columns for fields that have no names, in order. By default, the table's columns. */

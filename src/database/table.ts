@@ -4,7 +4,7 @@ import { currentTask } from '../workflow/tasks/current.ts';
 import { type Cell, type Column, type Connection, tableName } from './connection.ts';
 import { insertRows } from './insert-rows.ts';
 import { Marker, createTable } from './markers.ts';
-import { type RowFormat, type RowSource, readRows } from './read-rows.ts';
+import type { RowFormat, RowSource } from './rows.ts';
 import { type Mapping, RowMapper } from './row-mapper.ts';
 import type { Server } from './server.ts';
 
@@ -87,8 +87,10 @@ export class TableTarget extends SourceTable {
     const count = await this.server
       .use('write', (connection) => this.#load(connection, source, options))
       .catch((error: unknown) => {
-        if (errorCode(error) !== 'MR_ROW') throw error;
-        throw new MrError('MR_ROW', `nothing was loaded into ${this.name}, because of ${errorMessage(error)}`);
+        const code = errorCode(error) ?? '';
+        if (!/^MR_(ROW|INPUT|RECORD)/.test(code)) throw error;
+        const reason = `${code === 'MR_ROW' ? 'of ' : ''}${errorMessage(error)}`;
+        throw new MrError('MR_ROW', `nothing was loaded into ${this.name}, because ${reason}`);
       });
     if (count !== undefined) task?.count('rows loaded', count);
     // An earlier attempt or run may have committed and then failed, which leaves nothing to do.
@@ -139,6 +141,7 @@ export class TableTarget extends SourceTable {
         `DELETE FROM ${tableName(connection, this.name)} WHERE ${tests.join(' AND ') || '1 = 1'}`,
       );
     }
+    const { readRows } = await import('./read-rows.ts');
     const count = await insertRows(connection, this.name, readRows(source, options.format, mapper), mapper);
     await marker.complete(count);
     await connection.execute('COMMIT');

@@ -16,8 +16,10 @@ export interface Readers {
 
 /** Every job loads every format's object, so the object imports its code only when it is called. `Options` are plain data. */
 export interface Format<Options> {
-  /** The options with which it is read. */
-  readonly optionNames: readonly string[];
+  /** For messages. */
+  readonly title: string;
+  /** The rows of the option table with which it is read. */
+  readonly options: object;
   /** Its records are its lines, so bytes can pass from such a file to such a file undecoded. */
   readonly isPlainLines?: boolean;
   /** Called once for a source: adds to the options what each task must know of all its files. */

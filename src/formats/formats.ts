@@ -1,13 +1,12 @@
 import { UsageError } from '../base/errors.ts';
 import { checkOptions, optionName } from '../base/options.ts';
 import type { TaskInput } from '../operator/streams.ts';
-import { CSV_OPTIONS, type CsvOptions, type CsvSettings } from './csv/csv-options.ts';
+import type { CsvSettings } from './csv/csv-options.ts';
 import { csv } from './csv/csv.ts';
-import { TEXT_OPTIONS } from './encoding.ts';
 import type { Format, ReaderScope } from './format.ts';
 import type { FileSplit } from './input-file.ts';
-import { jsonl } from './jsonl/jsonl.ts';
-import { RECORD_OPTIONS, type RecordOptions, checkRecordOptions } from './record-options.ts';
+import { type JsonSettings, jsonl } from './jsonl/jsonl.ts';
+import { type RecordOptions, checkRecordOptions } from './text/record-options.ts';
 import type { Rejects } from './rejects.ts';
 import { sequence } from './sequence-file/sequence-file.ts';
 import { text } from './text/text.ts';
@@ -20,8 +19,10 @@ export type FormatName = {
   [Name in InputFormatName]: 'writer' extends keyof (typeof TABLE)[Name] ? Name : never;
 }[InputFormatName];
 
+type ReadOptions = CsvSettings & JsonSettings & RecordOptions;
+
 /** How files become records. Plain data. */
-export interface FileFormat extends CsvSettings, RecordOptions {
+export interface FileFormat extends ReadOptions {
   readonly name: InputFormatName;
 }
 
@@ -30,28 +31,31 @@ export const FORMAT_NAMES = Object.keys(TABLE).filter(
   (name) => FORMATS[name as InputFormatName].writer,
 ) as readonly FormatName[];
 
-export const FORMAT_OPTIONS = { ...TEXT_OPTIONS, ...CSV_OPTIONS, ...RECORD_OPTIONS };
+type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+
+export const FORMAT_OPTIONS: AllOf<(typeof TABLE)[InputFormatName]['options']> = Object.assign(
+  {},
+  ...Object.values(FORMATS).map(({ options }) => options),
+);
 
 /** Those of `options` that say how to read files and are set, checked and in their standard form. */
-export function checkFormatOptions(
-  options: CsvOptions & RecordOptions,
-  format: InputFormatName,
-): CsvOptions & RecordOptions {
+export function checkFormatOptions(options: ReadOptions, format: InputFormatName): ReadOptions {
   const checked = checkOptions(FORMAT_OPTIONS, options);
   checkRecordOptions(checked, format);
   return checked;
 }
 
-/** Refuses an option of the run that none of the formats in use takes, since it would quietly do nothing. */
-export function refuseUnusedOptions(options: FileFormat, used: readonly InputFormatName[]): void {
-  const unused = (Object.keys(CSV_OPTIONS) as (keyof CsvOptions)[]).find(
-    (name) => options[name] !== undefined && !used.some((format) => FORMATS[format].optionNames.includes(name)),
-  );
-  if (!unused) return;
-  const [owner] = Object.entries(FORMATS).find(([, { optionNames }]) => optionNames.includes(unused))!;
-  throw new UsageError(
-    `${optionName(unused)} is for ${owner.toUpperCase()}, and the job reads none. Add --format ${owner}.`,
-  );
+/** Refuses an option of the run that is only for a format not in use, since it would quietly do nothing. */
+export function refuseUnusedOptions(run: FileFormat, used: readonly string[]): void {
+  for (const option of Object.keys(run)) {
+    const [owner, ...others] = Object.entries(FORMATS).filter(([, { options }]) => option in options);
+    if (!owner || others.length > 0 || used.includes(owner[0])) continue;
+    throw new UsageError(
+      `${optionName(option)} is for ${owner[1].title}, and the job reads none. Add --format ${owner[0]}.`,
+    );
+  }
 }
 
 export function openFiles(

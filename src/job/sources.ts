@@ -5,7 +5,7 @@ import { type Paths, pathList } from '../base/paths.ts';
 import type { CsvOptions } from '../formats/csv/csv-options.ts';
 import type { TextOptions } from '../formats/encoding.ts';
 import { FORMATS, type InputFormatName, checkFormatOptions } from '../formats/formats.ts';
-import type { RecordOptions } from '../formats/record-options.ts';
+import type { RecordOptions } from '../formats/text/record-options.ts';
 import { isPlainObject } from '../runtime/code/revive.ts';
 import type { Command } from '../operator/operators.ts';
 import type { FilesSource, IterableSource } from '../plan/description.ts';
@@ -29,7 +29,7 @@ function files<T>(name: InputFormatName, args: SourceArguments<CsvOptions & Reco
     (CsvOptions & RecordOptions)?,
   ];
   const list = paths === undefined ? undefined : pathList(paths, `the first argument of ${name}()`);
-  const known = FORMATS[name].optionNames;
+  const known = Object.keys(FORMATS[name].options);
   const unknown = Object.keys(options).find((option) => !known.includes(option));
   if (unknown) throw new UsageError(`${name}() has no option "${unknown}". It has ${known.join(', ')}.`);
   return Object.freeze({

@@ -4,7 +4,7 @@ import type { Size } from '../base/sizes.ts';
 import type { CodecName } from '../formats/codecs/codecs.ts';
 import type { CsvOptions } from '../formats/csv/csv-options.ts';
 import type { FormatName, InputFormatName } from '../formats/formats.ts';
-import type { RecordOptions } from '../formats/record-options.ts';
+import type { RecordOptions } from '../formats/text/record-options.ts';
 import type { Params } from '../operator/operators.ts';
 import type { JobEvent } from '../report/events.ts';
 

@@ -66,10 +66,10 @@ export function databaseCases(dialect: Dialect, freshUrl: (directory: string) =>
       ['a.csv', 'Staff list\nid,full_name\n1,a\n', 'it starts with "Staff list", which names no column'],
       ['a.csv', 'id,ful_name\n1,a\n', 'a.csv, line 2: the table has no column "ful_name". Did you mean "full_name"?'],
       ['a.csv', 'id,full_name\n1,a,b\n', 'line 2: it has 3 fields, and the header has 2'],
-      ['a.csv', 'id,full_name\n1,"a\n2,b\n', 'Quote Not Closed'],
-      ['a.csv', Buffer.from('id,full_name\n1,é\n', 'latin1'), 'is not UTF-8'],
+      ['a.csv', 'id,full_name\n1,"a\n2,b\n', 'a.csv, line 2 opens a quote that is never closed'],
+      ['a.csv', Buffer.from('id,full_name\n1,é\n', 'latin1'), 'a.csv, line 2 is not valid UTF-8'],
       ['a.csv', 'id,full_name\n1,a\n,b\n', 'line 3: column id must have a value'],
-      ['a.jsonl', '{"id":1}\n{"id":\n', 'line 2: it is not JSON'],
+      ['a.jsonl', '{"id":1}\n{"id":\n', 'a.jsonl, line 2 is not valid JSON'],
       ['a.csv', '', 'it is empty, without even a header'],
       ['a.txt', '1,a\n', 'it has 1 unnamed fields for the columns id, full_name'],
     ])('names what is wrong with a file (%#)', async (name, content, message) => {

@@ -5,7 +5,7 @@ import { UsageError } from '../../base/errors.ts';
 import { flagsOf, readFlags } from '../../base/options.ts';
 import { CSV_OPTIONS } from '../../formats/csv/csv-options.ts';
 import { TEXT_OPTIONS } from '../../formats/encoding.ts';
-import { RECORD_OPTIONS } from '../../formats/record-options.ts';
+import { RECORD_OPTIONS } from '../../formats/text/record-options.ts';
 import type { Program } from '../../runtime/code/program.ts';
 import type { Command } from '../../operator/operators.ts';
 import {

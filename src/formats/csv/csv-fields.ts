@@ -1,8 +1,15 @@
+import type { Fault } from '../lines/record-parser.ts';
 import { QUOTE, SPACE } from './csv-scanner.ts';
 import { unguardFormula } from './formula-guard.ts';
 
 const APOSTROPHE = 0x27;
 const BAD_QUOTES = -1;
+
+export const NULL_CELL = '\\N';
+export const TEXT_AFTER_QUOTE: Fault = {
+  reason: 'has text after a closing quote',
+  advice: 'A quote within a field is written twice. If quotes mean nothing in this file, use --no-quotes',
+};
 
 export interface Dialect {
   readonly delimiter: string;
@@ -22,6 +29,8 @@ function closingQuote(text: string, from: number, end: number): number {
 export class FieldCutter {
   /** The first of these are the last record's. */
   readonly fields: string[] = [''];
+  /** If there is a set, the indexes of quoted fields are added to it. */
+  quoted: Set<number> | undefined;
   private readonly delimiterText: string;
   private readonly delimiter: number;
   private readonly quote: number;
@@ -47,6 +56,7 @@ export class FieldCutter {
       let first = at < end ? text.charCodeAt(at) : delimiter;
       let field: string;
       if (first === quote) {
+        this.quoted?.add(count);
         at = text.indexOf('"', from + 1);
         const hasQuotes = at >= 0 && at + 1 < end && text.charCodeAt(at + 1) === QUOTE;
         if (hasQuotes) at = closingQuote(text, at, end);

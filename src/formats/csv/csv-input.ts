@@ -1,4 +1,5 @@
 import { MrError } from '../../base/errors.ts';
+import { CsvCells } from './csv-cells.ts';
 import { type CsvLayout, readLayout } from './csv-header.ts';
 import { CsvReader } from './csv-reader.ts';
 import { CsvRows, DoubledCrRows } from './csv-rows.ts';
@@ -37,14 +38,16 @@ function checkAlike(file: InputFile, layout: CsvLayout, firstFile: InputFile, fi
 }
 
 function csvLines(format: CsvSettings, scope: ReaderScope): LineFormat {
-  const { firstFile, encoding } = format;
-  const reader = new CsvReader(scope, encoding);
+  const { firstFile, encoding, asCells } = format;
+  const reader = new CsvReader(scope, encoding, asCells);
   let first: CsvLayout | undefined;
   let last: { readonly key: string; readonly rows: CsvRows } | undefined;
   return {
     reader,
     async parserFor({ file }, decode, isForCommand) {
-      reader.layout = await readLayout(file, format, decode);
+      // With columns given, no line is taken for a header.
+      reader.layout = await readLayout(file, asCells ? { ...format, columns: [] } : format, decode);
+      if (asCells) return new CsvCells(reader.layout);
       if (firstFile && firstFile.path !== file.path) {
         first ??= await readLayout(firstFile, format, decode);
         reader.layout = respelled(reader.layout, first);

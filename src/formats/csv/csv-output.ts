@@ -2,6 +2,7 @@
 // records, and a finishing step then writes them.
 import { checkKey } from '../../bytes/key-rules.ts';
 import { MrError } from '../../base/errors.ts';
+import { NULL_CELL } from './csv-fields.ts';
 import { guardFormula } from './formula-guard.ts';
 import { fieldText } from '../../operator/pair-text.ts';
 import type { PairSink } from '../../operator/streams.ts';
@@ -12,6 +13,8 @@ const MAX_COLUMNS = 16_384;
 /** All that the reader could take for a delimiter, so that it never has to guess which was meant. */
 const NEEDS_QUOTES = /[",;|\t\r\n]|^[\s\cZ]|\s$/;
 const IS_PLAIN = /^\w[\w.]*$/;
+
+type TableValue = string | number | bigint | boolean | null;
 
 /** Which columns a side of the pairs needs. */
 interface SideShape {
@@ -96,6 +99,17 @@ function cell(item: unknown): string {
   if (typeof item === 'number' || IS_PLAIN.test(text)) return text;
   const guarded = guardFormula(text);
   return NEEDS_QUOTES.test(guarded) ? quoted(guarded) : guarded;
+}
+
+function tableCell(value: TableValue): string {
+  const text = value === null ? '' : guardFormula(String(value));
+  return value === '' || value === NULL_CELL || /[",\r\n]/.test(text) ? quoted(text) : text;
+}
+
+/** A row of a database's table, in which a null is an empty field and empty text is quoted. */
+export function tableLine(row: readonly TableValue[]): string {
+  // A row of nulls would pass for a blank line.
+  return `${row.every((value) => value === null) ? NULL_CELL : ''}${row.map(tableCell).join(',')}\n`;
 }
 
 function sideNames(name: string, { whole, elements }: SideShape): string[] {

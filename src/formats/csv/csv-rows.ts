@@ -1,6 +1,6 @@
 import { counted } from '../../base/counted.ts';
 import { CR } from '../../bytes/lines.ts';
-import { FieldCutter } from './csv-fields.ts';
+import { FieldCutter, TEXT_AFTER_QUOTE } from './csv-fields.ts';
 import type { CsvLayout } from './csv-header.ts';
 import { SPACE } from './csv-scanner.ts';
 import { type Fault, NO_RECORD, type RecordParser } from '../lines/record-parser.ts';
@@ -75,10 +75,7 @@ export class CsvRows implements RecordParser {
   private check(count: number): Fault | undefined {
     const { names, delimiter, header } = this.layout;
     const { fields } = this.cutter;
-    if (count < 0) {
-      const advice = 'A quote within a field is written twice. If quotes mean nothing in this file, use --no-quotes';
-      return { reason: 'has text after a closing quote', advice };
-    }
+    if (count < 0) return TEXT_AFTER_QUOTE;
     const named = names.findLastIndex((name) => name !== undefined) + 1;
     if (count < named || count > names.length) {
       const wanted = header === undefined ? `--columns names ${names.length}` : `the header has ${names.length}`;

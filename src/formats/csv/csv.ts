@@ -1,8 +1,10 @@
+import { TEXT_OPTIONS } from '../encoding.ts';
 import type { Format, PartWriter } from '../format.ts';
 import { CSV_OPTIONS, type CsvSettings } from './csv-options.ts';
 
 export const csv = {
-  optionNames: ['encoding', ...Object.keys(CSV_OPTIONS)],
+  title: 'CSV',
+  options: { ...TEXT_OPTIONS, ...CSV_OPTIONS },
   prepare: (files) => ({ firstFile: files.find(({ size }) => size > 0) }),
   read: async (...args) => (await import('./csv-input.ts')).readCsv(...args),
   async guard(records, { bodies, params }) {

@@ -1,10 +1,15 @@
 import { checkKey } from '../../bytes/key-rules.ts';
 import { exactNumber, toJson } from '../../operator/pair-text.ts';
-import type { TextOptions } from '../encoding.ts';
+import { TEXT_OPTIONS, type TextOptions } from '../encoding.ts';
 import type { Format, PartWriter } from '../format.ts';
 import { LineInput } from '../lines/line-input.ts';
 import { LineReader } from '../lines/line-reader.ts';
 import { PairFileWriter } from '../lines/line-writers.ts';
+
+export interface JsonSettings extends TextOptions {
+  /** For a load: numerals that a number could round stay text. See `parseKeepingNumerals`. */
+  readonly keepsNumerals?: boolean;
+}
 
 function pairJson(key: unknown, value: unknown): string {
   checkKey(key);
@@ -13,11 +18,12 @@ function pairJson(key: unknown, value: unknown): string {
 }
 
 export const jsonl = {
-  optionNames: ['encoding'],
-  async read(splits, { encoding }, scope, rejects) {
-    const parser = new (await import('./json-lines.ts')).JsonLines();
+  title: 'JSON Lines',
+  options: TEXT_OPTIONS,
+  async read(splits, { encoding, keepsNumerals }, scope, rejects) {
+    const parser = new (await import('./json-lines.ts')).JsonLines(keepsNumerals);
     const reader = new LineReader(scope, 'auto', encoding);
     return new LineInput(splits, { reader, parserFor: () => parser }, encoding, rejects);
   },
   writer: async (): Promise<PartWriter> => ({ pairs: (path) => new PairFileWriter(path, pairJson) }),
-} satisfies Format<TextOptions>;
+} satisfies Format<JsonSettings>;

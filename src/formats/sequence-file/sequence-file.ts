@@ -1,6 +1,7 @@
 import type { Format } from '../format.ts';
 
 export const sequence = {
-  optionNames: [],
+  title: 'sequence files',
+  options: {},
   read: async (splits, _options, scope) => (await import('./sequence-input.ts')).readSequences(splits, scope),
 } satisfies Format<object>;

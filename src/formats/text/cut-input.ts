@@ -5,7 +5,7 @@ import type { Records, TaskInput } from '../../operator/streams.ts';
 import { batchesOf } from '../batches.ts';
 import type { ReaderScope } from '../format.ts';
 import type { FileSplit } from '../input-file.ts';
-import type { RecordOptions } from '../record-options.ts';
+import type { RecordOptions } from './record-options.ts';
 import { type Cut, cutsOf } from './cut-records.ts';
 
 /** Text that the line reader cannot cut. A function gets each record as a string. */

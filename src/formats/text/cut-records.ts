@@ -7,7 +7,7 @@ import { chunksOf, openBytes } from '../byte-source.ts';
 import { BOM } from '../encoding.ts';
 import { type FileSplit, readInput } from '../input-file.ts';
 import type { ReaderScope } from '../format.ts';
-import type { RecordOptions } from '../record-options.ts';
+import type { RecordOptions } from './record-options.ts';
 
 export interface Cut {
   readonly offset: number;

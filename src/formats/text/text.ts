@@ -1,12 +1,12 @@
 import { NO_SEPARATOR } from '../../bytes/lines.ts';
 import { pairText } from '../../operator/pair-text.ts';
-import type { TextOptions } from '../encoding.ts';
+import { TEXT_OPTIONS, type TextOptions } from '../encoding.ts';
 import type { Format, PartWriter } from '../format.ts';
 import { LineInput } from '../lines/line-input.ts';
 import { LineReader } from '../lines/line-reader.ts';
 import { LineFileWriter, PairFileWriter } from '../lines/line-writers.ts';
 import type { RecordParser } from '../lines/record-parser.ts';
-import { RECORD_OPTIONS, type RecordOptions, splitsOfLines } from '../record-options.ts';
+import { RECORD_OPTIONS, type RecordOptions, splitsOfLines } from './record-options.ts';
 
 class TextLines implements RecordParser {
   fault = undefined;
@@ -17,7 +17,8 @@ class TextLines implements RecordParser {
 }
 
 export const text = {
-  optionNames: ['encoding', ...Object.keys(RECORD_OPTIONS)],
+  title: 'text',
+  options: { ...TEXT_OPTIONS, ...RECORD_OPTIONS },
   isPlainLines: true,
   cut: (files, { linesPerTask }) => (linesPerTask ? splitsOfLines(files, linesPerTask) : undefined),
   async read(splits, options, scope, rejects) {

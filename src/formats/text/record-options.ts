@@ -1,8 +1,8 @@
 // The options for Hadoop's other input formats, as `mr run` and the API spell them.
-import { MrError, UsageError } from '../base/errors.ts';
-import { optionName, refuseOption, wholeNumber } from '../base/options.ts';
-import type { FileSplit, InputFile } from './input-file.ts';
-import { rangesOfLines } from './lines/line-ranges.ts';
+import { MrError, UsageError } from '../../base/errors.ts';
+import { optionName, refuseOption, wholeNumber } from '../../base/options.ts';
+import type { FileSplit, InputFile } from '../input-file.ts';
+import { rangesOfLines } from '../lines/line-ranges.ts';
 
 export interface RecordOptions {
   /** What ends a record of text, in place of a line ending. */
