@@ -12,3 +12,7 @@ export function describe(value: unknown): string {
 export function classOf(value: object): string {
   return (value.constructor as { name?: string } | undefined)?.name || 'unnamed class';
 }
+
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}

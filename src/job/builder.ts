@@ -1,4 +1,4 @@
-import { describe } from '../base/describe.ts';
+import { describe, isPlainObject } from '../base/describe.ts';
 import { UsageError } from '../base/errors.ts';
 import type { TypedOrder } from '../map/shuffle-keys.ts';
 import type { Reducer, Shuffle } from '../map/shuffle-step.ts';
@@ -7,7 +7,6 @@ import { toGraph } from '../plan/graph.ts';
 import type { JobResult } from '../report/events.ts';
 import type { EmptyJob } from './job-types.ts';
 import { descriptionOf } from '../runtime/code/program.ts';
-import { isPlainObject } from '../runtime/code/revive.ts';
 import * as operators from './operator-arguments.ts';
 import type { CollectOptions, RunOptions } from '../runtime/run-options.ts';
 import { collectProgram, resultBatches, runProgram, settingsOfCall } from './run.ts';

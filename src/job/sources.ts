@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { describe } from '../base/describe.ts';
+import { describe, isPlainObject } from '../base/describe.ts';
 import { UsageError } from '../base/errors.ts';
 import { type Paths, pathList } from '../base/paths.ts';
 import type { CsvOptions } from '../formats/csv/csv-options.ts';
 import type { TextOptions } from '../formats/encoding.ts';
 import { FORMATS, type InputFormatName, checkFormatOptions } from '../formats/formats.ts';
 import type { RecordOptions } from '../formats/text/record-options.ts';
-import { isPlainObject } from '../runtime/code/revive.ts';
 import type { Command } from '../operator/operators.ts';
 import type { FilesSource, IterableSource } from '../plan/description.ts';
 

@@ -1,8 +1,9 @@
 // When a TypeScript schedule is due.
 import { Cron } from 'croner';
 import { DateTime } from 'luxon';
+import { MINUTE_MS } from '../base/duration.ts';
 import { errorMessage } from '../base/errors.ts';
-import { MINUTE_MS, type Period, Series, type Zone, fromWallClock, startOf } from './triggers/calendar.ts';
+import { type Period, Series, type Zone, fromWallClock, startOf } from './triggers/calendar.ts';
 
 /** The nominal times from `start` until `end`. `now` is when the schedule was first run. */
 export type Timetable = (start: number | undefined, now: number, end: number) => Iterable<number>;

@@ -1,21 +1,20 @@
 import { UsageError, errorMessage } from '../../base/errors.ts';
 import { startServer } from '../../server/server.ts';
 import { withStore } from '../../workflow/store/store.ts';
-import { durationMs } from '../../base/duration.ts';
+import { LONGEST_TIMER_MS, durationMs } from '../../base/duration.ts';
 import { parser } from '../parser.ts';
 import { positionals, wholeNumber } from './store-output.ts';
 
 const DEFAULT_PORT = 8642;
 const MAX_PORT = 65_535;
 const DEFAULT_GRACE = '30s';
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 const say = (message: string): void => console.error(`mr: ${message}`);
 
 function graceMs(text: string): number {
   try {
-    return Math.min(MAX_TIMER_MS, Math.round(durationMs(text)));
+    return Math.min(LONGEST_TIMER_MS, Math.round(durationMs(text)));
   } catch (error) {
     throw new UsageError(`--grace: ${errorMessage(error)}.`);
   }

@@ -1,4 +1,5 @@
 // From properties to settings: input, shuffle, output and tasks. The stages are in stages.ts.
+import { MEBIBYTE } from '../../base/sizes.ts';
 import { UsageError } from '../../base/errors.ts';
 import { WHOLE_KEY } from '../../shuffle/key-fields.ts';
 import type { Configuration } from '../config/configuration.ts';
@@ -30,7 +31,6 @@ export const OUTPUT_DIR = 'mapreduce.output.fileoutputformat.outputdir';
 export const REDUCES = 'mapreduce.job.reduces';
 export const LAZY_OUTPUT = 'mapreduce.output.lazyoutputformat.enabled';
 
-const MEBIBYTE = 1 << 20;
 const MAX_REDUCERS = 100_000;
 
 export function classOf<Meaning>(conf: Configuration, role: Role<Meaning>, property: string): Meaning | undefined {

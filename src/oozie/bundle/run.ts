@@ -1,9 +1,10 @@
+import { MINUTE_MS } from '../../base/duration.ts';
 import { UsageError } from '../../base/errors.ts';
 import type { ActiveRun } from '../../workflow/execution/active-run.ts';
 import { sleep } from '../../workflow/execution/time.ts';
 import type { NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import type { RunStore } from '../../workflow/store/store.ts';
-import { MINUTE_MS, formatMinute } from '../../workflow/triggers/calendar.ts';
+import { formatMinute } from '../../workflow/triggers/calendar.ts';
 import { sumUp } from '../../workflow/triggers/ledger.ts';
 import { type Host, endingFor, finish, follow, hostFor, own, reflectInParent } from '../../workflow/triggers/runs.ts';
 import type { Ending } from '../../workflow/triggers/trigger.ts';

@@ -1,9 +1,7 @@
 // The `coord:` functions. Each place in a coordinator has its own set.
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../base/duration.ts';
 import {
   type CalendarUnit,
-  DAY_MS,
-  HOUR_MS,
-  MINUTE_MS,
   type Period,
   UTC,
   type Zone,

@@ -1,5 +1,6 @@
 // Reads a coordinator application and finds all that is wrong with it.
-import { MINUTE_MS, type Zone, formatMinute } from '../../workflow/triggers/calendar.ts';
+import { MINUTE_MS } from '../../base/duration.ts';
+import { type Zone, formatMinute } from '../../workflow/triggers/calendar.ts';
 import type { Condition } from '../../workflow/triggers/readiness.ts';
 import { type Controls, type ExecutionOrder, ORDERS } from '../../workflow/triggers/trigger.ts';
 import { Application, ApplicationNotFound, type Submission } from '../application.ts';

@@ -1,6 +1,7 @@
 // Quartz's cron without the seconds. Cron libraries lack its `L-3` and its ranges that wrap, and number days otherwise.
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../base/duration.ts';
 import { MrError } from '../../base/errors.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS, type Zone, daysInMonth } from '../../workflow/triggers/calendar.ts';
+import { type Zone, daysInMonth } from '../../workflow/triggers/calendar.ts';
 
 interface Field {
   readonly name: string;

@@ -1,6 +1,6 @@
+import { DAY_MS } from '../../base/duration.ts';
 import { MrError, UsageError } from '../../base/errors.ts';
 import type { NodeRecord, RunRecord } from '../../workflow/store/records.ts';
-import { DAY_MS } from '../../workflow/triggers/calendar.ts';
 import { UNFINISHED, ranToEnd, reopen, sumUp, toAction } from '../../workflow/triggers/ledger.ts';
 import { TriggerLoop } from '../../workflow/triggers/loop.ts';
 import { type Host, endingFor, finish, own } from '../../workflow/triggers/runs.ts';

@@ -1,5 +1,5 @@
 // Java's SimpleDateFormat, in UTC and the US locale.
-import { DAY_MS } from '../../workflow/triggers/calendar.ts';
+import { DAY_MS } from '../../base/duration.ts';
 import { ElError } from './values.ts';
 
 const MONTHS = 'January February March April May June July August September October November December'.split(' ');

@@ -1,10 +1,10 @@
 // Runs one action node: its attempts, its retries and the result that it leaves.
+import { MINUTE_MS } from '../../base/duration.ts';
 import { errorMessage } from '../../base/errors.ts';
 import type { ActiveRun } from '../../workflow/execution/active-run.ts';
 import { type Attempt, type ExecutionPolicy, executeNode } from '../../workflow/execution/execute-node.ts';
 import { storeReport } from '../../workflow/execution/job-report.ts';
 import type { NodeRecord } from '../../workflow/store/records.ts';
-import { MINUTE_MS } from '../../workflow/triggers/calendar.ts';
 import { type Host, follow, hostFor } from '../../workflow/triggers/runs.ts';
 import type { Ending } from '../../workflow/triggers/trigger.ts';
 import { type ActionContext, ActionError, type ActionOutput, LAUNCH_FAILED, textOf } from '../actions/action.ts';

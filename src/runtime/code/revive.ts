@@ -2,6 +2,7 @@ import { Module } from 'node:module';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import vm from 'node:vm';
+import { isPlainObject } from '../../base/describe.ts';
 import { type BuiltInReference, builtInFunction } from '../../combiner/built-in.ts';
 import { rememberSourceMap } from './source-maps.ts';
 
@@ -49,10 +50,6 @@ function compile({ source, isMethod, script, line, column, sourceMap }: Function
   let importer: Importer | undefined;
   const load: Importer = (...args) => (importer ??= importerAt(script))(...args);
   return make((fn: unknown) => fn, load, load);
-}
-
-export function isPlainObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
 
 export function reviveFunctions(data: unknown): unknown {

@@ -1,5 +1,5 @@
 import { plural } from '../../base/counted.ts';
-import { classOf } from '../../base/describe.ts';
+import { classOf, isPlainObject } from '../../base/describe.ts';
 import { ValueInspector } from '../../bytes/value-rules.ts';
 import { builtInReference } from '../../combiner/built-in.ts';
 import { UsageError } from '../../base/errors.ts';
@@ -7,7 +7,7 @@ import type { JobDescription } from '../../plan/description.ts';
 import { toGraph } from '../../plan/graph.ts';
 import type { FunctionInspector } from './inspect-function.ts';
 import type { JobCode, SentDescription } from './program.ts';
-import { type SentFunction, isPlainObject } from './revive.ts';
+import type { SentFunction } from './revive.ts';
 
 /** The description's fields that name an operator. */
 const ROLES: Readonly<Record<string, string>> = {

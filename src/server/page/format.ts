@@ -1,7 +1,6 @@
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../base/duration.ts';
+
 const SIZE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB'];
-const MINUTE_MS = 60_000;
-const HOUR_MS = 60 * MINUTE_MS;
-export const DAY_MS = 24 * HOUR_MS;
 
 export function number(value: number | bigint): string {
   return value.toLocaleString('en-US', { maximumFractionDigits: 6 });

@@ -1,7 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+import { LONGEST_TIMER_MS } from '../../base/duration.ts';
 
 /** Waits for any length of time. Resolves early, to false, if the signal aborts. */
 export async function sleep(ms: number, signal: AbortSignal): Promise<boolean> {

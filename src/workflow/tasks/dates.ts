@@ -1,9 +1,8 @@
 // Days and hours are ISO strings, such as 2018-08-27 and 2018-08-27T18: they sort, compare and go into paths as
 // they are, and no time zone can shift them.
 import { DateTime } from 'luxon';
+import { DAY_MS, HOUR_MS } from '../../base/duration.ts';
 
-const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
 /** A century of days, or a decade of hours. */
 const MAX_RANGE_LENGTH = 100_000;
 

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { isPlainObject } from '../../base/describe.ts';
 
 export type Nothing = undefined | null | false;
 
@@ -9,10 +10,6 @@ export interface Leaves<Item> {
   readonly is: (value: unknown) => value is Item;
   /** Completes "… is not". */
   readonly expected: string;
-}
-
-function isPlainObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && [Object.prototype, null].includes(Object.getPrototypeOf(value) as null);
 }
 
 /** The same shape with each item replaced. */

@@ -1,10 +1,7 @@
 // Times are milliseconds since the epoch throughout.
 import { FixedOffsetZone, IANAZone } from 'luxon';
+import { DAY_MS, MINUTE_MS } from '../../base/duration.ts';
 import { MrError } from '../../base/errors.ts';
-
-export const MINUTE_MS = 60_000;
-export const HOUR_MS = 60 * MINUTE_MS;
-export const DAY_MS = 24 * HOUR_MS;
 
 const FIRST_TIME = Date.parse('0001-01-01T00:00Z');
 const LAST_TIME = Date.parse('9999-12-31T24:00Z');

@@ -1,11 +1,12 @@
 // Creates a trigger's actions as their times come, waits for their data and starts them. Every step is stored before
 // it has an effect, so a loop that takes over after a crash neither misses a time nor repeats one.
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { MINUTE_MS } from '../../base/duration.ts';
 import { errorMessage } from '../../base/errors.ts';
 import type { ActiveRun } from '../execution/active-run.ts';
 import { sleep } from '../execution/time.ts';
 import type { NodeChanges } from '../store/nodes.ts';
-import { MINUTE_MS, formatTime } from './calendar.ts';
+import { formatTime } from './calendar.ts';
 import { ACTION_STATES, type Checkpoint, UNFINISHED, toAction } from './ledger.ts';
 import type { Action, Trigger } from './trigger.ts';
 

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
+import { DAY_MS } from '../../../base/duration.ts';
 import type { Calendar, NodePage, RunDetail, StateCounts } from '../../api/types.ts';
 import { useApi } from '../client.ts';
-import { DAY_MS, nominal, number, utcDay } from '../format.ts';
+import { nominal, number, utcDay } from '../format.ts';
 import { Absent, Empty, Section } from '../parts.tsx';
 import { type Query, here, runLink, runPath, withQuery } from '../route.ts';
 import { Pager } from '../search.tsx';
