@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { MrError, UsageError } from '../base/errors.ts';
 import { Namespace, type Place, childOf, hadoopUser, isLocal, splitUri, statOf } from '../hadoop/fs/places.ts';
-import { type Findings, InvalidApplication, type Source, displayPath } from './findings.ts';
+import { type Findings, InvalidApplication, type SourceFile, displayPath } from './findings.ts';
 import { keepSetting } from '../base/secrets.ts';
 import { didYouMean } from '../workflow/nearest.ts';
 import { parseConfigurationFile, readSource, resolveProperties, substitute } from './properties.ts';
@@ -139,7 +139,7 @@ export class Application {
   }
 
   /** A file of the definition, as it was when the job was submitted. */
-  read({ local }: Place): Source | undefined {
+  read({ local }: Place): SourceFile | undefined {
     const { sources } = this.submission;
     const text = sources ? sources[local] : readSource(local)?.text;
     if (text === undefined) return undefined;

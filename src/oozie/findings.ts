@@ -2,20 +2,20 @@ import path from 'node:path';
 import { counted } from '../base/counted.ts';
 import { MrError } from '../base/errors.ts';
 
-export interface Source {
+export interface SourceFile {
   /** The local path, absolute. */
   readonly file: string;
   readonly text: string;
 }
 
-export interface Place {
-  readonly source: Source;
+export interface SourcePlace {
+  readonly source: SourceFile;
   readonly offset: number;
 }
 
 export interface Finding {
   readonly severity: 'error' | 'warning';
-  readonly place: Place;
+  readonly place: SourcePlace;
   readonly message: string;
   readonly hint?: string | undefined;
   /** `properties` if other properties could cure it; `refusal` if it is valid Oozie that mr cannot run. */
@@ -30,14 +30,14 @@ export function displayPath(file: string): string {
   return relative === '' || relative.startsWith('..') ? file : relative;
 }
 
-function position({ source: { text }, offset }: Place): { line: number; column: number; content: string } {
+function position({ source: { text }, offset }: SourcePlace): { line: number; column: number; content: string } {
   const before = text.slice(0, offset).split(/\r\n|\r|\n/);
   const head = before.at(-1)!;
   const tail = /^[^\r\n]*/.exec(text.slice(offset, offset + EXCERPT_WIDTH))![0];
   return { line: before.length, column: head.length + 1, content: head + tail };
 }
 
-export function describePlace(place: Place): string {
+export function describePlace(place: SourcePlace): string {
   const { line, column } = position(place);
   return `${displayPath(place.source.file)}:${line}:${column}`;
 }
@@ -57,7 +57,7 @@ function format({ severity, place, message, hint }: Finding): string {
 export class DefinitionError extends MrError {
   readonly finding: Finding;
 
-  constructor(place: Place, message: string, hint?: string, cause?: Finding['cause']) {
+  constructor(place: SourcePlace, message: string, hint?: string, cause?: Finding['cause']) {
     super('MR_OOZIE_DEFINITION', `${describePlace(place)}: ${message}${hint ? ` (${hint})` : ''}`);
     this.finding = { severity: 'error', place, message, hint, cause };
   }
@@ -80,11 +80,11 @@ export class Findings {
     if (this.#all.get(key)?.severity !== 'error') this.#all.set(key, finding);
   }
 
-  error(place: Place, message: string, hint?: string): void {
+  error(place: SourcePlace, message: string, hint?: string): void {
     this.add({ severity: 'error', place, message, hint });
   }
 
-  needsProperties(place: Place, message: string, hint?: string): void {
+  needsProperties(place: SourcePlace, message: string, hint?: string): void {
     this.add({ severity: 'error', place, message, hint, cause: 'properties' });
   }
 

@@ -8,7 +8,7 @@ import type { RunStore } from '../workflow/store/store.ts';
 import type { Application, JobKind, Submission } from './application.ts';
 import type { Properties } from './xml/configuration.ts';
 
-export interface Job extends Submission {
+export interface OozieJob extends Submission {
   readonly version: number;
   /** How many times it has been rerun. */
   readonly run: number;
@@ -26,7 +26,7 @@ export function shownProperties(properties: Properties): Record<string, string> 
 }
 
 export function saveJob(store: RunStore, record: RunRecord, application: Application, run: number): void {
-  const job: Job = {
+  const job: OozieJob = {
     ...application.submission,
     sources: application.sources,
     version: FORMAT_VERSION,
@@ -51,9 +51,9 @@ export function createJob(store: RunStore, application: Application, name: strin
   });
 }
 
-export function readJob(store: RunStore, record: RunRecord, kind: JobKind): Job {
+export function readOozieJob(store: RunStore, record: RunRecord, kind: JobKind): OozieJob {
   if (record.kind !== kind) throw new MrError('MR_INPUT', `run ${record.id} is a ${record.kind}, not a ${kind}.`);
-  const job = store.documents(record).get<Job>('definition')!;
+  const job = store.documents(record).get<OozieJob>('definition')!;
   if (job.version > FORMAT_VERSION) {
     throw new MrError('MR_STORE', `run ${record.id} was stored by a newer version of mr. Upgrade mr.`);
   }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { getProperties } from 'properties-file';
 import { MrError, errorMessage } from '../base/errors.ts';
 import { CONSTANTS, TIME_FIELDS } from './el/basic.ts';
-import { Findings, type Source } from './findings.ts';
+import { Findings, type SourceFile } from './findings.ts';
 import type { JobKind } from './application.ts';
 import { type Properties, readConfiguration } from './xml/configuration.ts';
 import { type Element, NOT_UTF8, parseDocument } from './xml/document.ts';
@@ -14,7 +14,7 @@ const MAX_FILE_BYTES = 32 * 1024 * 1024;
 const REFERENCE = /\$\{([^}$ ]+)\}/;
 
 /** A definition or configuration file. Undefined if `file` is not one. */
-export function readSource(file: string): Source | undefined {
+export function readSource(file: string): SourceFile | undefined {
   const stats = fs.existsSync(file) ? fs.statSync(file) : undefined;
   if (!stats || stats.isDirectory()) return undefined;
   if (stats.size > MAX_FILE_BYTES) throw new MrError('MR_INPUT', `${file} is larger than the limit of 32 MB`);
@@ -33,7 +33,7 @@ export function parseProperties(text: string, what: string): Map<string, string>
 
 /** A file of its own, unlike a `<configuration>` in a definition, has no schema: a property may have any parts. */
 export function parseConfigurationFile(
-  source: Source,
+  source: SourceFile,
   findings: Findings,
   read?: (element: Element) => string,
 ): Map<string, string> {

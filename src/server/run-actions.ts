@@ -3,7 +3,7 @@ import { STDIN } from '../input-split/list-inputs.ts';
 import { MrError } from '../base/errors.ts';
 import { reopenActions } from '../oozie/coordinator/rerun.ts';
 import { Findings } from '../oozie/findings.ts';
-import { readJob } from '../oozie/job.ts';
+import { readOozieJob } from '../oozie/job.ts';
 import { loadWorkflow } from '../oozie/workflow/load.ts';
 import { resubmitWorkflow } from '../oozie/workflow/stored.ts';
 import type { NodeRecord, RunRecord } from '../workflow/store/records.ts';
@@ -78,7 +78,7 @@ function serve({ store, supervisor }: Server, run: RunRecord): void {
 
 function rerunWorkflow(server: Server, run: RunRecord, failedOnly: boolean): void {
   // Without its sources the definition is read again, so that a fix to it takes effect.
-  const { properties, root, handlers, depth, inherited } = readJob(server.store, run, 'workflow');
+  const { properties, root, handlers, depth, inherited } = readOozieJob(server.store, run, 'workflow');
   const findings = new Findings();
   const workflow = loadWorkflow({ properties, root, handlers, depth, inherited }, findings);
   findings.check();

@@ -14,7 +14,7 @@ import { Progress } from './scheduler/progress.ts';
 import { Scheduler, blockedBy } from './scheduler/scheduler.ts';
 import { type TaskResult, problems, summary } from './scheduler/summary.ts';
 import { outputsOf } from './scheduler/task-run.ts';
-import type { Counters } from './store/records.ts';
+import type { CounterGroups } from './store/records.ts';
 import type { NewRun } from './store/runs.ts';
 import { type RunStore, withStore } from './store/store.ts';
 import { capturingConsole } from './tasks/current.ts';
@@ -61,7 +61,7 @@ export interface BuildResult<Output = unknown> {
   readonly output: Output;
   /** Each task comes after those that it requires, except those it asked for with `need`. */
   readonly tasks: readonly TaskResult[];
-  readonly counters: Counters;
+  readonly counters: CounterGroups;
 }
 
 /** The run took place, and not every task is complete. */
@@ -155,7 +155,7 @@ async function carryOut(store: RunStore, tasks: unknown, options: BuildOptions):
 
   const scheduled = scheduler.nodes;
   const results = scheduled.map(resultOf);
-  const counters: Counters = {};
+  const counters: CounterGroups = {};
   for (const node of scheduled) if (node.counters) addCounters(counters, node.counters);
   const state = scheduled.every((node) => node.isComplete) ? 'succeeded' : (run.stopped ?? 'failed');
   run.finish(state, { error: problems(results)[0], counters });

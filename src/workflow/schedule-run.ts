@@ -12,8 +12,8 @@ import type { RunStore } from './store/store.ts';
 import { TARGETS, type Target } from './targets/target.ts';
 import { type Leaves, flatten } from './tasks/shapes.ts';
 import { TASKS, type Task } from './tasks/task.ts';
-import { type Host, endingFor, endingOf, own, runTrigger } from './triggers/runs.ts';
-import type { Ending, Trigger } from './triggers/trigger.ts';
+import { type TriggerHost, endingFor, endingOf, own, runTrigger } from './triggers/runs.ts';
+import type { ActionEnding, Trigger } from './triggers/trigger.ts';
 
 /** The run's `definition` document. The module is loaded afresh by each process that takes the run. */
 interface Definition {
@@ -123,7 +123,7 @@ function scheduleTrigger(
 }
 
 /** Runs a stored schedule from wherever it stands. The process moves to the directory where it was submitted. */
-export async function driveSchedule(host: Host, id: string): Promise<Ending> {
+export async function driveSchedule(host: TriggerHost, id: string): Promise<ActionEnding> {
   const record = host.store.runs.find(id);
   const definition = host.store.documents(record).get<Definition>('definition')!;
   if (definition.version > FORMAT_VERSION)

@@ -4,7 +4,7 @@ import { readFlags } from '../../base/options.ts';
 import { Namespace, chosenFsRoot } from '../../hadoop/fs/places.ts';
 import { type Arity, CommandLine } from '../../hadoop/options/command-line.ts';
 import {
-  type JobRequest,
+  type HadoopRequest,
   PIPES_OPTIONS,
   STREAMING_OPTIONS,
   pipesRequest,
@@ -23,7 +23,7 @@ interface Dialect {
   readonly name: string;
   readonly options: Readonly<Record<string, Arity>>;
   readonly help: string;
-  request(line: CommandLine): Promise<JobRequest>;
+  request(line: CommandLine): Promise<HadoopRequest>;
 }
 
 const FAILED = 1;

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { UsageError, errorCode } from '../../base/errors.ts';
-import { type PlannedAction, plan as planActions } from '../../oozie/coordinator/actions.ts';
+import { type PlannedAction, planActions } from '../../oozie/coordinator/actions.ts';
 import { loadCoordinator } from '../../oozie/coordinator/load.ts';
 import { rerunCoordinator } from '../../oozie/coordinator/rerun.ts';
 import { driveCoordinator } from '../../oozie/coordinator/run.ts';

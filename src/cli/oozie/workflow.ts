@@ -1,11 +1,11 @@
 import { UsageError } from '../../base/errors.ts';
 import { Application } from '../../oozie/application.ts';
 import { Findings } from '../../oozie/findings.ts';
-import { readJob } from '../../oozie/job.ts';
+import { readOozieJob } from '../../oozie/job.ts';
 import { readGraph } from '../../oozie/workflow/definition.ts';
 import { checkTransitions } from '../../oozie/workflow/graph-rules.ts';
 import { loadWorkflow } from '../../oozie/workflow/load.ts';
-import { mermaid } from '../../oozie/workflow/mermaid.ts';
+import { workflowMermaid } from '../../oozie/workflow/mermaid.ts';
 import { driveWorkflow } from '../../oozie/workflow/run.ts';
 import { type Skip, assertEnded, resubmitWorkflow, submitWorkflow } from '../../oozie/workflow/stored.ts';
 import { reflectInParent } from '../../workflow/triggers/runs.ts';
@@ -73,7 +73,7 @@ async function rerun(args: string[]): Promise<number> {
     options,
     async ({ store }) => {
       const record = store.runs.find(id);
-      const merged = await submissionOf('workflow', options, undefined, readJob(store, record, 'workflow'));
+      const merged = await submissionOf('workflow', options, undefined, readOozieJob(store, record, 'workflow'));
       assertEnded(record);
       const { [FAILED_NODES]: failed, [SKIP_NODES]: skipped, ...properties } = merged.properties;
       const skip = chooseSkip(options) ?? chooseSkip(choiceOf(failed, skipped));
@@ -103,7 +103,7 @@ async function graph(args: string[]): Promise<number> {
   const nodes = readGraph(new Application('workflow', submission, findings).root, findings);
   checkTransitions(nodes, findings);
   // A picture helps to mend a broken graph, so it is printed either way.
-  console.log(mermaid(nodes));
+  console.log(workflowMermaid(nodes));
   findings.check();
   return 0;
 }

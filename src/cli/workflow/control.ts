@@ -5,12 +5,12 @@ import { MrError, UsageError } from '../../base/errors.ts';
 import type { ControlRequest, RunKind, RunRecord } from '../../workflow/store/records.ts';
 import { withStore } from '../../workflow/store/store.ts';
 import { control } from '../../workflow/triggers/control.ts';
-import type { Host } from '../../workflow/triggers/runs.ts';
-import type { Ending } from '../../workflow/triggers/trigger.ts';
+import type { TriggerHost } from '../../workflow/triggers/runs.ts';
+import type { ActionEnding } from '../../workflow/triggers/trigger.ts';
 import { parser } from '../parser.ts';
 import { type ProgressOptions, inForeground, withProgressOptions } from './foreground.ts';
 
-type Driver = (host: Host, id: string) => Promise<Ending>;
+type Driver = (host: TriggerHost, id: string) => Promise<ActionEnding>;
 
 export const DRIVERS: Partial<Record<RunKind, () => Promise<Driver>>> = {
   workflow: async () => (await import('../../oozie/workflow/run.ts')).driveWorkflow,

@@ -4,8 +4,8 @@ import { MrError } from '../../base/errors.ts';
 import { redact } from '../../base/secrets.ts';
 import type { RunRecord } from '../../workflow/store/records.ts';
 import { withStore } from '../../workflow/store/store.ts';
-import type { Host } from '../../workflow/triggers/runs.ts';
-import type { Ending } from '../../workflow/triggers/trigger.ts';
+import type { TriggerHost } from '../../workflow/triggers/runs.ts';
+import type { ActionEnding } from '../../workflow/triggers/trigger.ts';
 import { interruptible } from '../interrupt.ts';
 
 export interface ProgressOptions {
@@ -26,10 +26,10 @@ export function withProgressOptions<T>(argv: Argv<T>): Argv<T & ProgressOptions>
  */
 export function inForeground(
   { quiet, verbose }: ProgressOptions,
-  prepare: (host: Host) => RunRecord | Promise<RunRecord>,
-  drive: (host: Host, id: string) => Promise<Ending | undefined>,
+  prepare: (host: TriggerHost) => RunRecord | Promise<RunRecord>,
+  drive: (host: TriggerHost, id: string) => Promise<ActionEnding | undefined>,
 ): Promise<number> {
-  const show: Host['show'] = ({ stream, text }, origin) => {
+  const show: TriggerHost['show'] = ({ stream, text }, origin) => {
     if (stream === 'mr' ? !quiet : verbose) console.error(origin.length > 0 ? `[${origin.join(' / ')}] ${text}` : text);
   };
   return interruptible((signal) =>

@@ -1,7 +1,7 @@
 import { driveSchedule, loadSchedule, submitSchedule } from '../../workflow/schedule-run.ts';
 import { formatTime } from '../../workflow/triggers/calendar.ts';
-import type { Host } from '../../workflow/triggers/runs.ts';
-import type { Ending } from '../../workflow/triggers/trigger.ts';
+import type { TriggerHost } from '../../workflow/triggers/runs.ts';
+import type { ActionEnding } from '../../workflow/triggers/trigger.ts';
 import { parser } from '../parser.ts';
 import { inForeground } from './foreground.ts';
 import { positionals, wholeNumber } from './store-output.ts';
@@ -12,7 +12,7 @@ const OPERANDS = 'a module, and the name of a schedule if it exports several';
 const DEFAULT_LIMIT = 20;
 
 /** Tasks run in this process, so it needs the same guard as `mr task run`. */
-export function driveGuarded(host: Host, id: string): Promise<Ending> {
+export function driveGuarded(host: TriggerHost, id: string): Promise<ActionEnding> {
   return guarded(() => driveSchedule(host, id));
 }
 

@@ -3,7 +3,7 @@ import { MrError } from '../../base/errors.ts';
 import { suggest } from '../../workflow/nearest.ts';
 import { indented } from '../../workflow/scheduler/summary.ts';
 import type { Nodes } from '../../workflow/store/nodes.ts';
-import type { Counters, NodeRecord, RunRecord } from '../../workflow/store/records.ts';
+import type { CounterGroups, NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import { type RunStore, withStore } from '../../workflow/store/store.ts';
 import { shortUri } from '../../workflow/targets/target.ts';
 import { elapsed, localTime, positionals, printJson, storeParser, table } from './store-output.ts';
@@ -31,7 +31,7 @@ function paramLines(params: RunRecord['params']): string {
     .join('\n');
 }
 
-function counterLines(counters: Counters | null): string {
+function counterLines(counters: CounterGroups | null): string {
   return Object.entries(counters ?? {})
     .flatMap(([group, totals]) => Object.entries(totals).map(([name, total]) => `${group}: ${name} = ${total}`))
     .join('\n');

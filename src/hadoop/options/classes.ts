@@ -5,12 +5,12 @@ const MAPRED = 'org.apache.hadoop.mapred.';
 const LIB = `${MAPRED}lib.`;
 const STREAMING = 'org.apache.hadoop.streaming.';
 
-export interface Role<Meaning> {
+export interface ClassRole<Meaning> {
   readonly plural: string;
   readonly classes: ReadonlyMap<string, Meaning>;
 }
 
-function role<const Meaning>(plural: string, classes: Readonly<Record<string, Meaning>>): Role<Meaning> {
+function role<const Meaning>(plural: string, classes: Readonly<Record<string, Meaning>>): ClassRole<Meaning> {
   return { plural, classes: new Map(Object.entries(classes)) };
 }
 
@@ -61,7 +61,7 @@ export const COMPARATORS = role('comparators', {
 });
 
 /** What a class does, given its full name or its last part. `origin` is the option or property that named it. */
-export function classIn<Meaning>({ plural, classes }: Role<Meaning>, name: string, origin: string): Meaning {
+export function classIn<Meaning>({ plural, classes }: ClassRole<Meaning>, name: string, origin: string): Meaning {
   for (const [known, meaning] of classes) if (known === name || known.endsWith(`.${name}`)) return meaning;
   const list = [...classes.keys()].map((known) => `\n  ${known}`).join('');
   throw new UsageError(`${origin}: mr runs no Java, and does not have the class ${name}. Its ${plural} are:${list}`);

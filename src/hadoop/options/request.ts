@@ -2,10 +2,10 @@
 // does in Hadoop, so a job that is given as properties alone means the same.
 import { UsageError } from '../../base/errors.ts';
 import type { Configuration } from '../config/configuration.ts';
-import { INPUT_FORMATS, OUTPUT_FORMATS, PARTITIONERS, RECORD_READERS, type Role, classIn } from './classes.ts';
+import { INPUT_FORMATS, OUTPUT_FORMATS, PARTITIONERS, RECORD_READERS, type ClassRole, classIn } from './classes.ts';
 import { type Arity, type CommandLine, genericConfiguration, parseAssignment } from './command-line.ts';
 import { refuseUnimplemented } from './refused.ts';
-import type { JobSettings, Stage } from './settings.ts';
+import type { HadoopSettings, Stage } from './settings.ts';
 import {
   TEXT_PAIR,
   declaredTypes,
@@ -78,10 +78,10 @@ export interface Shipped {
   readonly origin: string;
 }
 
-export interface JobRequest {
+export interface HadoopRequest {
   readonly configuration: Configuration;
   /** A program's first word is still as the user wrote it. */
-  readonly settings: JobSettings;
+  readonly settings: HadoopSettings;
   readonly shipped: readonly Shipped[];
   /** The variables of `-cmdenv` and of the properties that set some. */
   readonly environment: Readonly<Record<'map' | 'reduce', Readonly<Record<string, string>>>>;
@@ -92,7 +92,7 @@ const commaList = (text = ''): string[] => text.split(',').filter((item) => item
 function setFromOptions(
   conf: Configuration,
   line: CommandLine,
-  options: Record<string, string | [string, Role<unknown>]>,
+  options: Record<string, string | [string, ClassRole<unknown>]>,
 ): void {
   for (const [option, target] of Object.entries(options)) {
     const value = line.one(option);
@@ -184,18 +184,18 @@ function variablesFor(phase: 'map' | 'reduce', conf: Configuration, line: Comman
   ]) as Record<string, string>;
 }
 
-type Stages = Pick<JobSettings, 'mapper' | 'combiner' | 'reducer' | 'declaredMapTypes'>;
+type Stages = Pick<HadoopSettings, 'mapper' | 'combiner' | 'reducer' | 'declaredMapTypes'>;
 
 const NO_REDUCER: Stage = { kind: 'identity' };
 
 function request(
   conf: Configuration,
   line: CommandLine,
-  stagesOf: (input: JobSettings['input'], reducers: number) => Stages,
-): JobRequest {
+  stagesOf: (input: HadoopSettings['input'], reducers: number) => Stages,
+): HadoopRequest {
   refuseUnimplemented(conf);
   const [input, output, reducers] = [inputSettings(conf), outputSettings(conf), reducerCount(conf)];
-  const shuffle: Pick<JobSettings, 'order' | 'partitioner'> =
+  const shuffle: Pick<HadoopSettings, 'order' | 'partitioner'> =
     reducers === 0
       ? { order: { kind: 'natural' }, partitioner: { kind: 'hash' } }
       : { order: keyOrder(conf), partitioner: partitioner(conf) };
@@ -207,7 +207,7 @@ function request(
   };
 }
 
-export async function streamingRequest(line: CommandLine): Promise<JobRequest> {
+export async function streamingRequest(line: CommandLine): Promise<HadoopRequest> {
   const conf = await genericConfiguration(line);
   setStreamingOptions(conf, line);
   return request(conf, line, ({ format }, reducers) => {
@@ -238,7 +238,7 @@ function setPipesOptions(conf: Configuration, line: CommandLine): void {
     if (line.has(option)) conf.set(`mapreduce.pipes.isjava${part}`, 'true');
 }
 
-export async function pipesRequest(line: CommandLine): Promise<JobRequest> {
+export async function pipesRequest(line: CommandLine): Promise<HadoopRequest> {
   const conf = await genericConfiguration(line);
   setPipesOptions(conf, line);
   const program = conf.word(PIPES_PROGRAM);

@@ -90,7 +90,7 @@ export interface TaskSettings {
   readonly maxCounters: number;
 }
 
-export interface JobSettings {
+export interface HadoopSettings {
   readonly input: InputSettings;
   readonly mapper: Stage;
   /** What a mapper that is not a program must emit. */

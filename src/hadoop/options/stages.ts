@@ -14,7 +14,7 @@ import {
   type RecordTypes,
   type Stage,
 } from './settings.ts';
-import { classOf, cuttingSeparator } from './translate.ts';
+import { configuredClass, cuttingSeparator } from './translate.ts';
 
 type Phase = 'map' | 'reduce';
 
@@ -95,13 +95,13 @@ function regexMapper(conf: Configuration): LibraryStage {
 }
 
 export function libraryMapper(conf: Configuration, format: InputFormat): LibraryStage {
-  const kind = classOf(conf, MAPPERS, 'mapred.mapper.class') ?? 'identity';
+  const kind = configuredClass(conf, MAPPERS, 'mapred.mapper.class') ?? 'identity';
   if (kind === 'fieldSelection') return fieldSelection(conf, 'map', format.kind === 'text');
   return kind === 'regex' ? regexMapper(conf) : { kind };
 }
 
 export function libraryReducer(conf: Configuration, property: string): LibraryStage | undefined {
-  const kind = classOf(conf, REDUCERS, property);
+  const kind = configuredClass(conf, REDUCERS, property);
   return kind === 'fieldSelection' ? fieldSelection(conf, 'reduce', false) : kind && { kind };
 }
 
@@ -135,8 +135,8 @@ export function streamingCombiner(conf: Configuration, mapper: Stage, reducer: S
 
 export function declaredTypes(conf: Configuration, prefix: string, fallback: RecordTypes): RecordTypes {
   return [
-    classOf(conf, KEY_AND_VALUE_CLASSES, `${prefix}.key.class`) ?? fallback[0],
-    classOf(conf, KEY_AND_VALUE_CLASSES, `${prefix}.value.class`) ?? fallback[1],
+    configuredClass(conf, KEY_AND_VALUE_CLASSES, `${prefix}.key.class`) ?? fallback[0],
+    configuredClass(conf, KEY_AND_VALUE_CLASSES, `${prefix}.value.class`) ?? fallback[1],
   ];
 }
 

@@ -11,7 +11,7 @@ import {
   OUTPUT_FORMATS,
   PARTITIONERS,
   RECORD_READERS,
-  type Role,
+  type ClassRole,
   classIn,
 } from './classes.ts';
 import { parseKeySpecs } from './key-specs.ts';
@@ -33,7 +33,11 @@ export const LAZY_OUTPUT = 'mapreduce.output.lazyoutputformat.enabled';
 
 const MAX_REDUCERS = 100_000;
 
-export function classOf<Meaning>(conf: Configuration, role: Role<Meaning>, property: string): Meaning | undefined {
+export function configuredClass<Meaning>(
+  conf: Configuration,
+  role: ClassRole<Meaning>,
+  property: string,
+): Meaning | undefined {
   const name = conf.word(property);
   return name === undefined ? undefined : classIn(role, name, conf.nameAsGiven(property));
 }
@@ -54,8 +58,8 @@ function xmlFormat(conf: Configuration): InputFormat {
 }
 
 function inputFormat(conf: Configuration): InputFormat {
-  const reader = classOf(conf, RECORD_READERS, 'stream.recordreader.class');
-  const kind = classOf(conf, INPUT_FORMATS, 'mapred.input.format.class') ?? (reader ? 'stream' : 'text');
+  const reader = configuredClass(conf, RECORD_READERS, 'stream.recordreader.class');
+  const kind = configuredClass(conf, INPUT_FORMATS, 'mapred.input.format.class') ?? (reader ? 'stream' : 'text');
   if (reader) {
     if (['stream', 'keyValue', 'sequence'].includes(kind)) return xmlFormat(conf);
     throw new UsageError('-inputreader cannot be used with this -inputformat, which has its own reader. Keep one.');
@@ -106,7 +110,7 @@ function keyFields(conf: Configuration, property: string): KeyFieldSettings {
 
 /** Key specs count even without their class, where Hadoop would ignore them. */
 export function keyOrder(conf: Configuration): Order {
-  const kind = classOf(conf, COMPARATORS, 'mapreduce.job.output.key.comparator.class') ?? 'keyFields';
+  const kind = configuredClass(conf, COMPARATORS, 'mapreduce.job.output.key.comparator.class') ?? 'keyFields';
   const options = 'mapreduce.partition.keycomparator.options';
   if (kind === 'keyFields') return conf.word(options) ? keyFields(conf, options) : { kind: 'natural' };
   if (conf.word(options))
@@ -118,7 +122,7 @@ export function partitioner(conf: Configuration): Partitioner {
   const options = 'mapreduce.partition.keypartitioner.options';
   const leadingFields = conf.integer('num.key.fields.for.partition', -1);
   const implied = leadingFields > 0 || conf.word(options) ? 'keyFields' : 'hash';
-  const kind = classOf(conf, PARTITIONERS, 'mapred.partitioner.class') ?? implied;
+  const kind = configuredClass(conf, PARTITIONERS, 'mapred.partitioner.class') ?? implied;
   if (kind === 'hash') return { kind };
   if (kind === 'totalOrder')
     return { kind, file: conf.word('mapreduce.totalorderpartitioner.path') ?? '_partition.lst' };
@@ -128,12 +132,12 @@ export function partitioner(conf: Configuration): Partitioner {
 }
 
 function outputFormat(conf: Configuration): OutputFormat {
-  const kind = classOf(conf, OUTPUT_FORMATS, 'mapred.output.format.class') ?? 'text';
+  const kind = configuredClass(conf, OUTPUT_FORMATS, 'mapred.output.format.class') ?? 'text';
   if (kind === 'none') return { kind };
   const compress = 'mapreduce.output.fileoutputformat.compress';
   const codecs = { plural: 'codecs', classes: new Map([...CODEC_CLASSES.keys()].map((name) => [name, name])) };
   const codecClass = conf.boolean(compress, false)
-    ? (classOf(conf, codecs, `${compress}.codec`) ?? classIn(codecs, 'DefaultCodec', compress))
+    ? (configuredClass(conf, codecs, `${compress}.codec`) ?? classIn(codecs, 'DefaultCodec', compress))
     : '';
   if (kind === 'text') {
     const separator = conf.get('mapreduce.output.textoutputformat.separator') ?? '\t';

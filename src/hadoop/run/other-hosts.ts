@@ -2,11 +2,11 @@
 import path from 'node:path';
 import { UsageError } from '../../base/errors.ts';
 import { splitUri } from '../fs/places.ts';
-import type { JobSettings, Stage } from '../options/settings.ts';
+import type { HadoopSettings, Stage } from '../options/settings.ts';
 import type { JobPlan } from './plan.ts';
 
 /** Beside a cluster, hdfs:// would be taken for the real one, and not for the directory that stands in for it. */
-export function refuseRemotePaths({ input, output }: JobSettings): void {
+export function refuseRemotePaths({ input, output }: HadoopSettings): void {
   for (const text of [...input.patterns, output.path]) {
     const { scheme } = splitUri(text);
     if (scheme === '' || scheme === 'file') continue;
@@ -15,7 +15,7 @@ export function refuseRemotePaths({ input, output }: JobSettings): void {
 }
 
 /** The plan with programs left for each host to find on its PATH, and the caller's files that it names. */
-export function forOtherHosts(plan: JobPlan, typed: JobSettings, cwd: string): { plan: JobPlan; files: string[] } {
+export function forOtherHosts(plan: JobPlan, typed: HadoopSettings, cwd: string): { plan: JobPlan; files: string[] } {
   const { staging, links } = plan.surroundings;
   const files = [staging, ...links.map(([, target]) => target).filter((target) => !target.startsWith(staging))];
   const unpin = (stage: Stage, original: Stage): Stage => {

@@ -1,5 +1,5 @@
 // A job that has been checked against its files and is ready to run, as the plain JSON that each worker gets.
-import type { JobSettings, RecordTypes } from '../options/settings.ts';
+import type { HadoopSettings, RecordTypes } from '../options/settings.ts';
 
 /** What a task's programs find around them. */
 export interface Surroundings {
@@ -17,7 +17,7 @@ export interface Surroundings {
 
 export interface JobPlan {
   /** Each program's first word starts it from a task's directory. */
-  readonly settings: JobSettings;
+  readonly settings: HadoopSettings;
   readonly surroundings: Surroundings;
   /** Of the records that leave the input, the mapper and the job. */
   readonly types: Readonly<Record<'input' | 'map' | 'output', RecordTypes>>;

@@ -6,8 +6,8 @@ import { readSequenceFile, readSequenceHeader } from '../../formats/sequence-fil
 import { LONG, TEXT, shortName } from '../../formats/writables/writables.ts';
 import { DEFAULT_ORIGIN, type Namespace, splitUri, statOf, uriOf } from '../fs/places.ts';
 import { MAPPERS, REDUCERS, classIn, looksLikeClass } from '../options/classes.ts';
-import type { JobRequest } from '../options/request.ts';
-import type { JobSettings, PipesStage, RecordTypes, Stage } from '../options/settings.ts';
+import type { HadoopRequest } from '../options/request.ts';
+import type { HadoopSettings, PipesStage, RecordTypes, Stage } from '../options/settings.ts';
 import { OFFSET_AND_LINE, TEXT_PAIR, describeTypes, typesAfter } from '../options/stages.ts';
 import { INPUT_DIR, OUTPUT_DIR } from '../options/translate.ts';
 import { encodedCuts } from './describe.ts';
@@ -17,7 +17,7 @@ import { Shipment } from './shipping.ts';
 const sameTypes = (a: RecordTypes, b: RecordTypes): boolean => a[0] === b[0] && a[1] === b[1];
 
 async function inputTypes(
-  { input, declaredMapTypes }: JobSettings,
+  { input, declaredMapTypes }: HadoopSettings,
   splits: readonly FileSplit[],
 ): Promise<RecordTypes> {
   if (input.format.kind === 'text' || input.format.kind === 'nLines') return OFFSET_AND_LINE;
@@ -36,7 +36,7 @@ async function inputTypes(
   return first?.types ?? declaredMapTypes;
 }
 
-function typesOf(settings: JobSettings, input: RecordTypes): JobPlan['types'] {
+function typesOf(settings: HadoopSettings, input: RecordTypes): JobPlan['types'] {
   const { mapper, combiner, reducer, declaredMapTypes, order } = settings;
   const map = typesAfter(mapper, input, 'map');
   if (settings.reducers === 0) return { input, map, output: map };
@@ -60,7 +60,7 @@ function typesOf(settings: JobSettings, input: RecordTypes): JobPlan['types'] {
 }
 
 async function readCuts(
-  settings: JobSettings,
+  settings: HadoopSettings,
   types: JobPlan['types'],
   files: Namespace,
   shipment: Shipment,
@@ -95,10 +95,10 @@ async function shipPipesProgram(stage: PipesStage, files: Namespace, shipment: S
 }
 
 async function locatePrograms(
-  { settings, environment }: JobRequest,
+  { settings, environment }: HadoopRequest,
   files: Namespace,
   shipment: Shipment,
-): Promise<JobSettings> {
+): Promise<HadoopSettings> {
   const locate = async (stage: Stage, role: 'mapper' | 'combiner' | 'reducer'): Promise<Stage> => {
     if (stage.kind !== 'command' && stage.kind !== 'pipes') return stage;
     const words = stage.kind === 'pipes' ? await shipPipesProgram(stage, files, shipment) : stage.argv;
@@ -121,7 +121,7 @@ async function locatePrograms(
 }
 
 /** With the few of Hadoop's defaults that scripts read. */
-function exportedProperties({ configuration, settings }: JobRequest, files: Namespace): Record<string, string> {
+function exportedProperties({ configuration, settings }: HadoopRequest, files: Namespace): Record<string, string> {
   const { input, output, tasks } = settings;
   return {
     'fs.defaultFS': files.plainPathsAreLocal ? 'file:///' : DEFAULT_ORIGIN,
@@ -140,7 +140,7 @@ function exportedProperties({ configuration, settings }: JobRequest, files: Name
 
 /** Copies of shipped files go into `staging`. */
 export async function preparePlan(
-  request: JobRequest,
+  request: HadoopRequest,
   splits: readonly FileSplit[],
   files: Namespace,
   staging: string,

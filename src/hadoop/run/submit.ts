@@ -12,7 +12,7 @@ import { ownedName } from '../../base/owner.ts';
 import { type Counter, ENGINE } from '../../operator/counters.ts';
 import { type Namespace, uriOf } from '../fs/places.ts';
 import { hadoopSplits, submissionError } from '../input/splits.ts';
-import type { JobRequest } from '../options/request.ts';
+import type { HadoopRequest } from '../options/request.ts';
 import type { SubmitOptions } from '../options/submit-options.ts';
 import { describeJob } from './describe.ts';
 import { forOtherHosts, refuseRemotePaths } from './other-hosts.ts';
@@ -25,7 +25,7 @@ function checkCounters(counters: readonly Counter[], most: number): void {
   throw new MrError('MR_LIMIT', `Too many counters: ${count}, where mapreduce.job.counters.max is ${most}.`);
 }
 
-function jobName({ configuration }: JobRequest): string {
+function jobName({ configuration }: HadoopRequest): string {
   return configuration.word('mapreduce.job.name') ?? 'streaming job';
 }
 
@@ -53,7 +53,7 @@ async function execute(
 
 /** Runs a Hadoop job. What Hadoop refuses at submission has the code MR_SUBMISSION. */
 export async function submitJob(
-  request: JobRequest,
+  request: HadoopRequest,
   files: Namespace,
   options: SubmitOptions,
   controls: RunControls,

@@ -7,7 +7,7 @@ import { INPUT_DIR, OUTPUT_DIR } from '../../hadoop/options/translate.ts';
 import { addCounters } from '../../workflow/execution/execute-node.ts';
 import { followingReport } from '../../workflow/execution/job-report.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
-import type { Counters } from '../../workflow/store/records.ts';
+import type { CounterGroups } from '../../workflow/store/records.ts';
 import { type Element, child } from '../xml/document.ts';
 import { type ActionContext, ActionError, LAUNCH_FAILED, textOf, textsOf } from './action.ts';
 import { type Workspace, exitMessage, inWorkspace } from './workspace.ts';
@@ -53,8 +53,8 @@ function streamingArguments(streaming: Element, { configurationFile, shipped }: 
 }
 
 /** The job ends by printing each group after one tab, and its counters after two. */
-function printedCounters(stderr: string): Counters {
-  const countsIn = (lines: string): Counters[string] =>
+function printedCounters(stderr: string): CounterGroups {
+  const countsIn = (lines: string): CounterGroups[string] =>
     Object.fromEntries([...lines.matchAll(/^\t\t(.*)=(-?\d+)$/gm)].map(([, name, count]) => [name!, Number(count)]));
   const groups = stderr.matchAll(/^\t([^\t\n].*)\n((?:\t\t.*=-?\d+\n)+)/gm);
   return Object.fromEntries([...groups].map(([, group, lines]) => [group!, countsIn(lines!)]));

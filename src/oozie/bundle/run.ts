@@ -6,11 +6,19 @@ import type { NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import type { RunStore } from '../../workflow/store/store.ts';
 import { formatMinute } from '../../workflow/triggers/calendar.ts';
 import { sumUp } from '../../workflow/triggers/ledger.ts';
-import { type Host, endingFor, finish, follow, hostFor, own, reflectInParent } from '../../workflow/triggers/runs.ts';
-import type { Ending } from '../../workflow/triggers/trigger.ts';
+import {
+  type TriggerHost,
+  endingFor,
+  finish,
+  follow,
+  hostFor,
+  own,
+  reflectInParent,
+} from '../../workflow/triggers/runs.ts';
+import type { ActionEnding } from '../../workflow/triggers/trigger.ts';
 import { type RerunOptions, nothingSelected, reopenActions, runReopened } from '../coordinator/rerun.ts';
 import { driveCoordinator } from '../coordinator/run.ts';
-import { createJob, readJob } from '../job.ts';
+import { createJob, readOozieJob } from '../job.ts';
 import type { Bundle } from './load.ts';
 
 /** Each coordinator is a node, whose `scheduledAt` is the kick-off time, and a pending run. */
@@ -29,7 +37,7 @@ export function submitBundle(store: RunStore, { application, name, kickOffTime, 
 }
 
 async function runMember(
-  host: Host,
+  host: TriggerHost,
   run: ActiveRun,
   { id, key, childRunId, scheduledAt, startedAt }: NodeRecord,
 ): Promise<void> {
@@ -49,8 +57,8 @@ async function runMember(
 }
 
 /** Runs a stored bundle from wherever it stands. Only datasets order its coordinators, so they all run at once. */
-export function driveBundle(host: Host, id: string): Promise<Ending> {
-  readJob(host.store, host.store.runs.find(id), 'bundle');
+export function driveBundle(host: TriggerHost, id: string): Promise<ActionEnding> {
+  readOozieJob(host.store, host.store.runs.find(id), 'bundle');
   return own(host, id, async (run) => {
     await Promise.all(run.nodes.list().map((node) => runMember(host, run, node)));
     return finish(run, run.stopped ? endingFor(run.stopped) : sumUp(run.nodes, 'coordinators'));
@@ -59,13 +67,13 @@ export function driveBundle(host: Host, id: string): Promise<Ending> {
 
 /** Applies a coordinator rerun to the named coordinators, or to all. Undefined if their processes do the work. */
 export async function rerunBundle(
-  host: Host,
+  host: TriggerHost,
   record: RunRecord,
   names: readonly string[] | undefined,
   options: RerunOptions,
-): Promise<Ending | undefined> {
+): Promise<ActionEnding | undefined> {
   const { store } = host;
-  readJob(store, record, 'bundle');
+  readOozieJob(store, record, 'bundle');
   const members = store.nodes(record).list();
   const unknown = names?.find((name) => !members.some(({ key }) => key === name));
   if (unknown !== undefined) {

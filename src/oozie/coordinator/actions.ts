@@ -80,7 +80,7 @@ export function workflowSubmission(coordinator: Coordinator, action: ActionDetai
   return childSubmission(application.submission, 'workflow', uri, [...application.properties, ...configuration]);
 }
 
-export function* plan(coordinator: Coordinator): Generator<PlannedAction> {
+export function* planActions(coordinator: Coordinator): Generator<PlannedAction> {
   const { workflow } = coordinator;
   const settings = children(child(workflow, 'configuration'), 'property');
   const createdAt = Date.now();

@@ -3,8 +3,8 @@ import { MrError, UsageError } from '../../base/errors.ts';
 import type { NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import { UNFINISHED, ranToEnd, reopen, sumUp, toAction } from '../../workflow/triggers/ledger.ts';
 import { TriggerLoop } from '../../workflow/triggers/loop.ts';
-import { type Host, endingFor, finish, own } from '../../workflow/triggers/runs.ts';
-import type { Ending } from '../../workflow/triggers/trigger.ts';
+import { type TriggerHost, endingFor, finish, own } from '../../workflow/triggers/runs.ts';
+import type { ActionEnding } from '../../workflow/triggers/trigger.ts';
 import { remove } from '../actions/removal.ts';
 import { ElError } from '../el/values.ts';
 import { type Coordinator, urisOf } from './actions.ts';
@@ -69,7 +69,11 @@ export function selectActions(
   );
 }
 
-async function deleteOutputs(coordinator: Coordinator, actions: readonly NodeRecord[], host: Host): Promise<void> {
+async function deleteOutputs(
+  coordinator: Coordinator,
+  actions: readonly NodeRecord[],
+  host: TriggerHost,
+): Promise<void> {
   const { application } = coordinator;
   const isKept = (text: string): boolean => text.toLowerCase() === 'true';
   const outputs = new Map(
@@ -86,7 +90,7 @@ async function deleteOutputs(coordinator: Coordinator, actions: readonly NodeRec
 }
 
 /** Deletes the outputs of the selected actions and returns them to WAITING. Returns their node ids. */
-export async function reopenActions(host: Host, record: RunRecord, options: RerunOptions): Promise<number[]> {
+export async function reopenActions(host: TriggerHost, record: RunRecord, options: RerunOptions): Promise<number[]> {
   const coordinator = storedCoordinator(host.store, record);
   const selected = selectActions(host.store.nodes(record).list(), options);
   // The nodes that a rerun of failed nodes passes over may have written part of the output.
@@ -99,7 +103,11 @@ export async function reopenActions(host: Host, record: RunRecord, options: Reru
  * Runs the actions that were reopened, and tells how those ended. A coordinator that had more to do is left as it was.
  * Undefined if the coordinator has a process, which takes them up by itself.
  */
-export async function runReopened(host: Host, id: string, nodeIds: readonly number[]): Promise<Ending | undefined> {
+export async function runReopened(
+  host: TriggerHost,
+  id: string,
+  nodeIds: readonly number[],
+): Promise<ActionEnding | undefined> {
   const before = host.store.runs.find(id);
   if (before.pid !== null) return undefined;
   const coordinator = storedCoordinator(host.store, before);
@@ -121,10 +129,10 @@ export async function runReopened(host: Host, id: string, nodeIds: readonly numb
 }
 
 export async function rerunCoordinator(
-  host: Host,
+  host: TriggerHost,
   record: RunRecord,
   options: RerunOptions,
-): Promise<Ending | undefined> {
+): Promise<ActionEnding | undefined> {
   const nodeIds = await reopenActions(host, record, options);
   if (nodeIds.length === 0) throw nothingSelected(record);
   return runReopened(host, record.id, nodeIds);

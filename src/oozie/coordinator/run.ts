@@ -4,10 +4,10 @@ import type { RunRecord } from '../../workflow/store/records.ts';
 import type { RunStore } from '../../workflow/store/store.ts';
 import { isFixed } from '../../workflow/triggers/datasets.ts';
 import { checkInputs } from '../../workflow/triggers/readiness.ts';
-import { type Host, follow, hostFor, own, runTrigger } from '../../workflow/triggers/runs.ts';
-import type { Action, Ending, Readiness, Trigger } from '../../workflow/triggers/trigger.ts';
+import { type TriggerHost, follow, hostFor, own, runTrigger } from '../../workflow/triggers/runs.ts';
+import type { Action, ActionEnding, Readiness, Trigger } from '../../workflow/triggers/trigger.ts';
 import { Findings } from '../findings.ts';
-import { readJob } from '../job.ts';
+import { readOozieJob } from '../job.ts';
 import { obtainChild } from '../workflow/child.ts';
 import { driveWorkflow } from '../workflow/run.ts';
 import { type Coordinator, instancesOf, urisOf, workflowSubmission } from './actions.ts';
@@ -16,7 +16,7 @@ import { loadCoordinator } from './load.ts';
 /** With the definition that it was submitted with. */
 export function storedCoordinator(store: RunStore, record: RunRecord): Coordinator {
   const findings = new Findings();
-  const coordinator = loadCoordinator(readJob(store, record, 'coordinator'), findings);
+  const coordinator = loadCoordinator(readOozieJob(store, record, 'coordinator'), findings);
   findings.check();
   return coordinator!;
 }
@@ -37,7 +37,7 @@ function check(coordinator: Coordinator, { nominalTime, data }: Action, waitedMs
   return readiness?.ready === false ? readiness : { ready: true, uris: earlier };
 }
 
-export function coordinatorTrigger(host: Host, run: ActiveRun, coordinator: Coordinator): Trigger {
+export function coordinatorTrigger(host: TriggerHost, run: ActiveRun, coordinator: Coordinator): Trigger {
   return {
     ...coordinator,
     check: (action, waitedMs) => check(coordinator, action, waitedMs),
@@ -70,7 +70,7 @@ export function coordinatorTrigger(host: Host, run: ActiveRun, coordinator: Coor
 }
 
 /** Runs a stored coordinator from wherever it stands. */
-export function driveCoordinator(host: Host, id: string): Promise<Ending> {
+export function driveCoordinator(host: TriggerHost, id: string): Promise<ActionEnding> {
   const coordinator = storedCoordinator(host.store, host.store.runs.find(id));
   return own(host, id, (run) => runTrigger(run, coordinatorTrigger(host, run, coordinator)));
 }

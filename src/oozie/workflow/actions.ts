@@ -5,8 +5,8 @@ import type { ActiveRun } from '../../workflow/execution/active-run.ts';
 import { type Attempt, type ExecutionPolicy, executeNode } from '../../workflow/execution/execute-node.ts';
 import { storeReport } from '../../workflow/execution/job-report.ts';
 import type { NodeRecord } from '../../workflow/store/records.ts';
-import { type Host, follow, hostFor } from '../../workflow/triggers/runs.ts';
-import type { Ending } from '../../workflow/triggers/trigger.ts';
+import { type TriggerHost, follow, hostFor } from '../../workflow/triggers/runs.ts';
+import type { ActionEnding } from '../../workflow/triggers/trigger.ts';
 import { type ActionContext, ActionError, type ActionOutput, LAUNCH_FAILED, textOf } from '../actions/action.ts';
 import { runDistcp } from '../actions/distcp.ts';
 import { runFs } from '../actions/fs.ts';
@@ -19,7 +19,7 @@ import type { Scope } from '../el/evaluate.ts';
 import { ElError } from '../el/values.ts';
 import { DefinitionError } from '../findings.ts';
 import { maskCommand, maskFlags } from '../../base/secrets.ts';
-import { type Job, shownProperties } from '../job.ts';
+import { type OozieJob, shownProperties } from '../job.ts';
 import { type Element, child } from '../xml/document.ts';
 import { blaming, evaluated, valueOf } from '../xml/expressions.ts';
 import {
@@ -35,12 +35,12 @@ import { isForHandler } from './load.ts';
 
 /** A workflow that is under way. */
 export interface Session {
-  readonly host: Host;
+  readonly host: TriggerHost;
   readonly run: ActiveRun;
-  readonly job: Job;
+  readonly job: OozieJob;
   readonly scope: Scope<WorkflowFacts>;
   /** Runs a stored workflow, such as a sub-workflow. */
-  readonly drive: (host: Host, id: string) => Promise<Ending>;
+  readonly drive: (host: TriggerHost, id: string) => Promise<ActionEnding>;
   /** Stores that a node has been passed. */
   pass(node: Node, result: Omit<NodeResult, 'order'>): void;
 }

@@ -29,7 +29,7 @@ export interface Node {
   readonly body?: Element | undefined;
 }
 
-export interface Graph {
+export interface WorkflowGraph {
   readonly nodes: ReadonlyMap<string, Node>;
 }
 
@@ -113,7 +113,7 @@ function checkOrder(root: Element, findings: Findings): void {
 }
 
 /** Reads the nodes of a `<workflow-app>`, as far as they can be made out. */
-export function readGraph(root: Element, findings: Findings): Graph {
+export function readGraph(root: Element, findings: Findings): WorkflowGraph {
   checkNamespace(root, 'workflow', VERSIONS, findings);
   checkShape(root, WORKFLOW_APP, findings);
   checkOrder(root, findings);

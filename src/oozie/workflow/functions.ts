@@ -2,7 +2,7 @@
 import type { Stats } from 'node:fs';
 import { childrenOf, statOf } from '../../hadoop/fs/places.ts';
 import { glob } from '../../hadoop/fs/glob.ts';
-import type { Counters } from '../../workflow/store/records.ts';
+import type { CounterGroups } from '../../workflow/store/records.ts';
 import type { Application } from '../application.ts';
 import { BASIC_FUNCTIONS, CONSTANTS, TASK_COUNTERS } from '../el/basic.ts';
 import type { Functions, Scope } from '../el/evaluate.ts';
@@ -16,7 +16,7 @@ export interface NodeResult {
   readonly order: number;
   readonly error?: { readonly code: string; readonly message: string } | undefined;
   readonly output?: Readonly<Record<string, string>> | undefined;
-  readonly counters?: Counters | undefined;
+  readonly counters?: CounterGroups | undefined;
   readonly externalId?: string | undefined;
   readonly externalStatus?: string | undefined;
 }

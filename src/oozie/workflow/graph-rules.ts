@@ -1,11 +1,11 @@
 // The rules for a workflow's graph. Both walks keep their own stack and visit each node once, so that neither a long
 // chain nor a ladder of decisions is a problem.
-import type { Findings, Place } from '../findings.ts';
+import type { Findings, SourcePlace } from '../findings.ts';
 import { didYouMean } from '../../workflow/nearest.ts';
 import { attributePlace } from '../xml/document.ts';
-import { type Graph, type Node, START, type Transition } from './definition.ts';
+import { type WorkflowGraph, type Node, START, type Transition } from './definition.ts';
 
-function placeOfTarget({ element }: Transition): Place {
+function placeOfTarget({ element }: Transition): SourcePlace {
   return attributePlace(element, element.name === 'path' ? 'start' : 'to');
 }
 
@@ -14,7 +14,10 @@ function describeCycle(names: string[]): string {
 }
 
 /** Checks that transitions lead somewhere and never back. Returns the nodes that can be reached. */
-export function checkTransitions({ nodes }: Graph, findings: Findings): { reachable: Set<Node>; isSound: boolean } {
+export function checkTransitions(
+  { nodes }: WorkflowGraph,
+  findings: Findings,
+): { reachable: Set<Node>; isSound: boolean } {
   const start = nodes.get(START);
   if (!start) return { reachable: new Set(nodes.values()), isSound: false };
   const reachable = new Set([start]);
@@ -61,7 +64,7 @@ interface Route {
 const FORK_HINT = 'every path of a fork must reach the same join, or a kill node';
 
 class ForkChecker {
-  readonly #graph: Graph;
+  readonly #graph: WorkflowGraph;
   readonly #findings: Findings;
   readonly #pending: (() => void)[] = [];
   readonly #visited = new Set<Node>();
@@ -69,7 +72,7 @@ class ForkChecker {
   readonly #forkOfJoin = new Map<Node, Node>();
   readonly #joinsOfFork = new Map<Node, Set<Node>>();
 
-  constructor(graph: Graph, findings: Findings) {
+  constructor(graph: WorkflowGraph, findings: Findings) {
     this.#graph = graph;
     this.#findings = findings;
   }
@@ -151,7 +154,7 @@ class ForkChecker {
 }
 
 /** Needs a graph whose transitions are sound. */
-export function checkForks(graph: Graph, reachable: ReadonlySet<Node>, findings: Findings): void {
+export function checkForks(graph: WorkflowGraph, reachable: ReadonlySet<Node>, findings: Findings): void {
   const [forks, joins] = ['fork', 'join'].map((kind) => [...reachable].filter((node) => node.kind === kind)) as [
     Node[],
     Node[],

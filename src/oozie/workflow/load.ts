@@ -11,14 +11,14 @@ import { readConfiguration } from '../xml/configuration.ts';
 import { type Element, child, children } from '../xml/document.ts';
 import { checkExpression, checkExpressions, valueOf } from '../xml/expressions.ts';
 import { checkNamespace, checkShape } from '../xml/shape.ts';
-import { type Graph, type Node, readGraph } from './definition.ts';
+import { type WorkflowGraph, type Node, readGraph } from './definition.ts';
 import { type WorkflowFacts, workflowScope } from './functions.ts';
 import { checkForks, checkTransitions } from './graph-rules.ts';
 
 export interface Workflow {
   readonly application: Application;
   readonly name: string;
-  readonly graph: Graph;
+  readonly graph: WorkflowGraph;
 }
 
 /** A workflow that calls itself can have a new path each time. */

@@ -1,5 +1,5 @@
 import { mermaidText } from '../../workflow/scheduler/mermaid.ts';
-import { type Graph, type Node, START, transitionLabel } from './definition.ts';
+import { type WorkflowGraph, type Node, START, transitionLabel } from './definition.ts';
 
 const OUTLINES = {
   start: ['((', '))'],
@@ -22,7 +22,7 @@ function caption({ name, body }: Node): string {
   return name === START ? 'start' : body ? `${name} (${body.name})` : name;
 }
 
-export function mermaid({ nodes }: Graph): string {
+export function workflowMermaid({ nodes }: WorkflowGraph): string {
   // Names cannot serve as ids: `end` is one of Mermaid's keywords.
   const ids = new Map([...nodes.keys()].map((name, index) => [name, `n${index}`]));
   const lines = ['flowchart TD'];

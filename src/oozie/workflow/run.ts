@@ -2,33 +2,33 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ActiveRun } from '../../workflow/execution/active-run.ts';
 import type { NodeRecord } from '../../workflow/store/records.ts';
-import { type Host, endingFor, finish, own } from '../../workflow/triggers/runs.ts';
-import type { Ending } from '../../workflow/triggers/trigger.ts';
+import { type TriggerHost, endingFor, finish, own } from '../../workflow/triggers/runs.ts';
+import type { ActionEnding } from '../../workflow/triggers/trigger.ts';
 import { DefinitionError, Findings } from '../findings.ts';
-import { type Job, readJob } from '../job.ts';
+import { type OozieJob, readOozieJob } from '../job.ts';
 import { child } from '../xml/document.ts';
 import { valueOf } from '../xml/expressions.ts';
 import { type Session, runAction } from './actions.ts';
-import { type Graph, type Node, START } from './definition.ts';
+import { type WorkflowGraph, type Node, START } from './definition.ts';
 import { type NodeResult, workflowScope } from './functions.ts';
 import { loadWorkflow } from './load.ts';
 import { resultOf } from './stored.ts';
 
 class WorkflowRun implements Session {
-  readonly host: Host;
+  readonly host: TriggerHost;
   readonly run: ActiveRun;
-  readonly job: Job;
+  readonly job: OozieJob;
   readonly scope: Session['scope'];
   readonly drive = driveWorkflow;
-  readonly #graph: Graph;
+  readonly #graph: WorkflowGraph;
   readonly #stored: ReadonlyMap<string, NodeRecord>;
   readonly #results = new Map<string, NodeResult>();
   /** Paths that meet at one node, such as an error handler that a fork's paths share, run it once. */
   readonly #visits = new Map<Node, Promise<Node | undefined>>();
   #order = 0;
-  #ending: Ending | undefined;
+  #ending: ActionEnding | undefined;
 
-  constructor(host: Host, run: ActiveRun, job: Job, stored: readonly NodeRecord[]) {
+  constructor(host: TriggerHost, run: ActiveRun, job: OozieJob, stored: readonly NodeRecord[]) {
     const { application, graph, name } = loadWorkflow(job, new Findings());
     [this.host, this.run, this.job, this.#graph] = [host, run, job, graph];
     this.scope = workflowScope({ application, id: run.id, name, run: job.run, results: this.#results });
@@ -40,7 +40,7 @@ class WorkflowRun implements Session {
     }
   }
 
-  async complete(): Promise<Ending> {
+  async complete(): Promise<ActionEnding> {
     // Only with the fork rules switched off can a join be reached from outside a fork.
     let join = await this.#walk(this.#graph.nodes.get(START));
     while (join) join = await this.#walk(await this.#visit(join));
@@ -71,7 +71,7 @@ class WorkflowRun implements Session {
   }
 
   /** The first ending counts, and stops whatever else is running. */
-  #end(node: Node, ending: Ending): undefined {
+  #end(node: Node, ending: ActionEnding): undefined {
     if (this.run.stopped) return;
     this.#ending = ending;
     const { state, status, error } = ending;
@@ -139,12 +139,17 @@ class WorkflowRun implements Session {
 }
 
 /** Runs a stored workflow from wherever it stands. */
-export function driveWorkflow(host: Host, id: string): Promise<Ending> {
+export function driveWorkflow(host: TriggerHost, id: string): Promise<ActionEnding> {
   const labels = new Map<number, string>();
-  const work = (run: ActiveRun): Promise<Ending> => {
+  const work = (run: ActiveRun): Promise<ActionEnding> => {
     const stored = run.nodes.list();
     for (const { id: nodeId, name } of stored) labels.set(nodeId, name);
-    return new WorkflowRun(host, run, readJob(host.store, host.store.runs.find(id), 'workflow'), stored).complete();
+    return new WorkflowRun(
+      host,
+      run,
+      readOozieJob(host.store, host.store.runs.find(id), 'workflow'),
+      stored,
+    ).complete();
   };
   return own(host, id, work, (nodeId) => labels.get(nodeId));
 }

@@ -4,9 +4,9 @@ import type { Nodes } from '../../workflow/store/nodes.ts';
 import type { NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import type { RunStore } from '../../workflow/store/store.ts';
 import { endingOf } from '../../workflow/triggers/runs.ts';
-import { type Parent, createJob, readJob, saveJob, shownProperties } from '../job.ts';
+import { type Parent, createJob, readOozieJob, saveJob, shownProperties } from '../job.ts';
 import { didYouMean } from '../../workflow/nearest.ts';
-import { type Graph, START, transitionLabel } from './definition.ts';
+import { type WorkflowGraph, START, transitionLabel } from './definition.ts';
 import type { NodeResult } from './functions.ts';
 import type { Workflow } from './load.ts';
 
@@ -21,7 +21,7 @@ export function resultOf({ data }: NodeRecord): NodeResult | undefined {
   return known && 'transition' in known ? known : undefined;
 }
 
-function storeGraph(nodes: Nodes, graph: Graph): void {
+function storeGraph(nodes: Nodes, graph: WorkflowGraph): void {
   const ids = new Map(nodes.list().map(({ key, id }) => [key, id]));
   for (const { name: key, kind, body } of graph.nodes.values()) {
     const facts = { name: key === START ? 'start' : key, kind: body?.name ?? kind };
@@ -89,7 +89,7 @@ export function resubmitWorkflow(
       });
     }
     storeGraph(nodes, graph);
-    saveJob(store, record, application, readJob(store, record, 'workflow').run + 1);
+    saveJob(store, record, application, readOozieJob(store, record, 'workflow').run + 1);
     const params = shownProperties(application.properties);
     store.runs.update(record.id, { name, params, state: 'pending', status: null, error: null, endedAt: null });
   });

@@ -1,8 +1,8 @@
 import { XmlElement, XmlError, parseXml } from '@rgrove/parse-xml';
-import { DefinitionError, type Findings, type Place, type Source } from '../findings.ts';
+import { DefinitionError, type Findings, type SourcePlace, type SourceFile } from '../findings.ts';
 
 /** An element under its local name. It is also the place where it starts. */
-export interface Element extends Place {
+export interface Element extends SourcePlace {
   readonly name: string;
   readonly namespace: string;
   /** Without namespace declarations and attributes of other namespaces. */
@@ -34,7 +34,7 @@ export function* descendants(element: Element): Generator<Element> {
 }
 
 /** Where `needle` is written within an element, preferably as a whole word; else the element's start. */
-export function placeOf(element: Element, needle: string | undefined, from: number = element.offset): Place {
+export function placeOf(element: Element, needle: string | undefined, from: number = element.offset): SourcePlace {
   const { source } = element;
   if (!needle) return element;
   const written = source.text.slice(from, element.end);
@@ -45,12 +45,12 @@ export function placeOf(element: Element, needle: string | undefined, from: numb
   return element;
 }
 
-export function attributePlace(element: Element, name: string): Place {
+export function attributePlace(element: Element, name: string): SourcePlace {
   const at = element.source.text.slice(element.offset, element.end).search(new RegExp(`\\s${name}\\s*=`));
   return at < 0 ? element : { source: element.source, offset: element.offset + at + 1 };
 }
 
-function convert(node: XmlElement, source: Source, inherited: ReadonlyMap<string, string>, depth: number): Element {
+function convert(node: XmlElement, source: SourceFile, inherited: ReadonlyMap<string, string>, depth: number): Element {
   const place = { source, offset: node.start };
   if (depth > MAX_DEPTH) throw new DefinitionError(place, TOO_DEEP);
   const written = Object.entries(node.attributes);
@@ -81,7 +81,7 @@ function convert(node: XmlElement, source: Source, inherited: ReadonlyMap<string
  * Reports the curly quotes and odd spaces that web pages leave in tags, and returns the text as it was meant, with
  * the same offsets. In text and within a straight-quoted value they are data.
  */
-function repairTypography(source: Source, findings: Findings): string {
+function repairTypography(source: SourceFile, findings: Findings): string {
   const markup = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|<[?\w](?:"[^"<]*"(?=[\s/>?])|'[^'<]*'|[^<>])*/g;
   const inTag =
     /=\s*(?:"[^"]*"|'[^']*')(?=[\s/?]|$)|[“”„‘’″](?<==\s*.)|[“”‘’″](?=\s*[/?]?$|\s+[\w:.-]+\s*=)|[^\S \t\r\n]/g;
@@ -132,7 +132,7 @@ function diagnose(message: string, text: string, offset: number): { cause?: stri
 }
 
 /** Parses a document, noting every fault that it can get past. Entities beyond XML's five are never expanded. */
-export function parseDocument(source: Source, findings: Findings): Element | undefined {
+export function parseDocument(source: SourceFile, findings: Findings): Element | undefined {
   let { text } = source;
   for (let repairs = 0; repairs < MAX_REPAIRS; repairs++) {
     try {

@@ -2,7 +2,7 @@
 import { MrError, errorCode, errorMessage } from '../../base/errors.ts';
 import { type Scope, UndefinedVariable, type Vocabulary, findProblems, render } from '../el/evaluate.ts';
 import { ElError } from '../el/values.ts';
-import { DefinitionError, type Finding, type Findings, type Place } from '../findings.ts';
+import { DefinitionError, type Finding, type Findings, type SourcePlace } from '../findings.ts';
 import { type Element, attributePlace, descendants, placeOf } from './document.ts';
 import { isSla } from './shape.ts';
 
@@ -10,7 +10,7 @@ function written(element: Element, attribute: string | undefined): string {
   return attribute === undefined ? element.text : (element.attributes[attribute] ?? '');
 }
 
-function placeOfProblem(element: Element, attribute: string | undefined, problem?: ElError): Place {
+function placeOfProblem(element: Element, attribute: string | undefined, problem?: ElError): SourcePlace {
   const start = attribute === undefined ? element : attributePlace(element, attribute);
   const opening = placeOf(element, '${', start.offset);
   const place = placeOf(element, problem?.near, opening.offset);

@@ -1,7 +1,7 @@
 // The one way in which a node is run, retried, timed out and logged, whatever chose it.
 import { MrError, errorMessage } from '../../base/errors.ts';
 import { redact } from '../../base/secrets.ts';
-import type { AttemptState, Counters } from '../store/records.ts';
+import type { AttemptState, CounterGroups } from '../store/records.ts';
 import { type ActiveRun, type StopReason, stopReason } from './active-run.ts';
 import type { LogWriter } from './log-writer.ts';
 import { Countdown, formatDuration, sleep } from './time.ts';
@@ -17,7 +17,7 @@ export interface Attempt {
   readonly signal: AbortSignal;
   readonly log: LogWriter;
   /** Add to these; those of the last attempt are stored with the node. */
-  readonly counters: Counters;
+  readonly counters: CounterGroups;
   /** Stops the timeout's clock during a wait for something other than this node's own work. */
   readonly untimed: <T>(wait: Promise<T>) => Promise<T>;
 }
@@ -48,7 +48,7 @@ export interface ExecutionPolicy<T> {
   readonly onEnd?: (outcome: Outcome<T>) => void;
 }
 
-export function addCounters(totals: Counters, more: Counters): void {
+export function addCounters(totals: CounterGroups, more: CounterGroups): void {
   for (const [group, counters] of Object.entries(more)) {
     if (!Object.hasOwn(totals, group)) Object.defineProperty(totals, group, { value: {}, enumerable: true });
     for (const [name, count] of Object.entries(counters)) {
@@ -146,7 +146,7 @@ export async function executeNode<T>(
 
     const number = run.nodes.startAttempt(nodeId);
     const log = run.openLog(nodeId, number);
-    const counters: Counters = {};
+    const counters: CounterGroups = {};
     const [outcome, state] = await attemptOnce(
       (controls) => work({ number, log, counters, ...controls }),
       stop,

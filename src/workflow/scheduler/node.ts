@@ -1,4 +1,4 @@
-import type { Counters, NodeState } from '../store/records.ts';
+import type { CounterGroups, NodeState } from '../store/records.ts';
 import type { Target } from '../targets/target.ts';
 import type { Definition, Values } from '../tasks/task.ts';
 import type { Needs } from './admission.ts';
@@ -37,7 +37,7 @@ export class TaskNode {
   /** Set if it must run even when complete, to the reason. */
   forced: string | undefined;
   attempted = false;
-  counters: Counters | undefined;
+  counters: CounterGroups | undefined;
 
   priority = 0;
   order = 0;

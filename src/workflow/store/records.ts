@@ -27,7 +27,7 @@ export type AttemptState = 'running' | 'succeeded' | 'failed' | 'timedout' | 'ki
 export type ControlRequest = 'suspend' | 'resume' | 'kill';
 
 /** Totals by group, then by name. */
-export type Counters = Record<string, Record<string, number>>;
+export type CounterGroups = Record<string, Record<string, number>>;
 
 /** How a run was started: `mr ...argv` in `cwd` starts it again. */
 export interface Launch {
@@ -44,7 +44,7 @@ interface Progress {
   /** For people to read: passwords are masked. */
   readonly params: Readonly<Record<string, unknown>> | null;
   readonly error: string | null;
-  readonly counters: Counters | null;
+  readonly counters: CounterGroups | null;
   readonly startedAt: number | null;
   readonly endedAt: number | null;
 }

@@ -54,9 +54,9 @@ export function update(db: Sqlite, table: string, fields: Fields, where: string,
 }
 
 /** A condition with one `?`, which applies unless its value is undefined. A list fills `(?)` with its items. */
-export type Condition = readonly [sql: string, value: SqlValue | readonly SqlValue[] | undefined];
+export type SqlCondition = readonly [sql: string, value: SqlValue | readonly SqlValue[] | undefined];
 
-export function select<T>(db: Sqlite, from: string, conditions: Condition[], order: string, limit = -1): T[] {
+export function select<T>(db: Sqlite, from: string, conditions: SqlCondition[], order: string, limit = -1): T[] {
   const active = conditions.filter(([, value]) => value !== undefined);
   const clauses = active.map(([sql, value]) => sql.replace('?', placeholders([value].flat())));
   const values = active.flatMap(([, value]) => value) as SqlValue[];

@@ -2,7 +2,7 @@
 import type { Nodes } from '../store/nodes.ts';
 import type { NodeRecord, NodeState, RunRecord } from '../store/records.ts';
 import type { RunStore } from '../store/store.ts';
-import type { Action, ActionData, Ending } from './trigger.ts';
+import type { Action, ActionData, ActionEnding } from './trigger.ts';
 
 export const ACTION_STATES = {
   WAITING: 'waiting',
@@ -65,7 +65,7 @@ export function ranToEnd({ state, error }: RunRecord): boolean {
 }
 
 /** How a run ends whose nodes have all ended: as they all did, or else DONEWITHERROR. */
-export function sumUp(nodes: Nodes, what: string): Ending {
+export function sumUp(nodes: Nodes, what: string): ActionEnding {
   const counts = nodes.counts();
   const total = (states: readonly NodeState[]): number =>
     counts.reduce((sum, { state, count }) => sum + (states.includes(state) ? count : 0), 0);

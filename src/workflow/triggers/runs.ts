@@ -7,12 +7,12 @@ import type { RunRecord } from '../store/records.ts';
 import type { RunStore } from '../store/store.ts';
 import { UNFINISHED, ranToEnd, sumUp } from './ledger.ts';
 import { TriggerLoop } from './loop.ts';
-import type { Ending, Trigger } from './trigger.ts';
+import type { ActionEnding, Trigger } from './trigger.ts';
 
 const POLL_MS = 200;
 
 /** Where a run takes place. */
-export interface Host {
+export interface TriggerHost {
   readonly store: RunStore;
   readonly signal: AbortSignal;
   /** Suspending it suspends this run too. */
@@ -21,21 +21,26 @@ export interface Host {
   show(line: Pick<NewLogLine, 'stream' | 'text'>, origin: readonly string[]): void;
 }
 
-export function hostFor(host: Host, parent: ActiveRun, label: string, signal: AbortSignal = parent.signal): Host {
+export function hostFor(
+  host: TriggerHost,
+  parent: ActiveRun,
+  label: string,
+  signal: AbortSignal = parent.signal,
+): TriggerHost {
   return { store: host.store, signal, parent, show: (line, origin) => host.show(line, [label, ...origin]) };
 }
 
 /** Undefined while the run can still go on. */
-export function endingOf({ state, status, error }: RunRecord): Ending | undefined {
+export function endingOf({ state, status, error }: RunRecord): ActionEnding | undefined {
   const isOver = state === 'succeeded' || state === 'failed' || state === 'killed';
   return isOver ? { state, status: status ?? state.toUpperCase(), error } : undefined;
 }
 
-export function endingFor(state: Ending['state'], error?: string): Ending {
+export function endingFor(state: ActionEnding['state'], error?: string): ActionEnding {
   return { state, status: state.toUpperCase(), error };
 }
 
-export function finish(run: ActiveRun, ending: Ending): Ending {
+export function finish(run: ActiveRun, ending: ActionEnding): ActionEnding {
   run.finish(ending.state, {
     status: ending.state === 'interrupted' ? null : ending.status,
     error: ending.error ?? null,
@@ -45,11 +50,11 @@ export function finish(run: ActiveRun, ending: Ending): Ending {
 
 /** Takes over a stored run for `work`, which finishes it. If that throws, the run is left to be resumed. */
 export async function own(
-  host: Host,
+  host: TriggerHost,
   id: string,
-  work: (run: ActiveRun) => Promise<Ending>,
+  work: (run: ActiveRun) => Promise<ActionEnding>,
   labelOf: (nodeId: number) => string | undefined = () => undefined,
-): Promise<Ending> {
+): Promise<ActionEnding> {
   const onLog = (line: NewLogLine): void => {
     const label = line.nodeId === null ? undefined : labelOf(line.nodeId);
     host.show(line, label === undefined ? [] : [label]);
@@ -67,10 +72,10 @@ export async function own(
 
 /** Sees a child run to its end: it may have ended already, be in another process's hands, or need `drive`. */
 export async function follow(
-  host: Host,
+  host: TriggerHost,
   id: string,
-  drive: (host: Host, id: string) => Promise<Ending>,
-): Promise<Ending> {
+  drive: (host: TriggerHost, id: string) => Promise<ActionEnding>,
+): Promise<ActionEnding> {
   for (;;) {
     const record = host.store.runs.find(id);
     const ending = endingOf(record);
@@ -84,7 +89,7 @@ export async function follow(
 }
 
 /** Runs a trigger to its end, or until the run is stopped. */
-export function runTrigger(run: ActiveRun, trigger: Trigger): Promise<Ending> {
+export function runTrigger(run: ActiveRun, trigger: Trigger): Promise<ActionEnding> {
   return new TriggerLoop(run, trigger).run(() =>
     finish(run, run.stopped ? endingFor(run.stopped) : sumUp(run.nodes, 'actions')),
   );

@@ -45,7 +45,7 @@ export type Readiness =
   | { readonly ready: false; readonly missing: readonly string[] };
 
 /** How a run came to an end, for now or for good. */
-export interface Ending {
+export interface ActionEnding {
   readonly state: Extract<RunState, 'succeeded' | 'failed' | 'killed' | 'interrupted'>;
   /** In Oozie's words, such as DONEWITHERROR. */
   readonly status: string;
@@ -62,5 +62,5 @@ export interface Trigger {
   times(end: number): Iterable<number>;
   check(action: Action, waitedMs: number): Readiness | Promise<Readiness>;
   /** Runs the action. `link` records its run, and belongs in the transaction that creates that run. */
-  launch(action: Action, link: (runId: string) => void): Promise<Ending>;
+  launch(action: Action, link: (runId: string) => void): Promise<ActionEnding>;
 }
