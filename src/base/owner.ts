@@ -1,12 +1,12 @@
-// Directories are named after the process that uses them, so that a later run can tell which were left behind.
+// Directories and runs' owners are named after their process, so that another can tell which were left behind.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
 import { errorCode } from './errors.ts';
 
-/** In a name: machine, process id, the process's start, and something random. */
-const OWNER = /-([0-9a-f]{8})-(\d+)-(\d+)-[0-9a-z]+$/;
+/** In a name: machine, process id, the process's start, something random and, if known, the machine's boot. */
+const OWNER = /-([0-9a-f]{8})-(\d+)-(\d+)-[0-9a-z]{1,10}([0-9a-f]{4})?$/;
 
 function readProc(read: () => string): string | undefined {
   try {
@@ -32,12 +32,17 @@ function machineId(): string {
     .padStart(8, '0');
 }
 
+/** Process ids and start times repeat after a reboot. */
+function bootId(): string {
+  return readProc(() => fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'))?.slice(0, 4) ?? '';
+}
+
 export function uniqueName(prefix: string): string {
   return `${prefix}-${Math.random().toString(36).slice(2, 12).padEnd(10, '0')}`;
 }
 
 export function ownedName(prefix: string): string {
-  return uniqueName(`${prefix}-${machineId()}-${process.pid}-${startOf(process.pid)}`);
+  return uniqueName(`${prefix}-${machineId()}-${process.pid}-${startOf(process.pid)}`) + bootId();
 }
 
 /** Whether the name was made on another host or in another container, so that nothing is known of its process. */
@@ -45,17 +50,28 @@ export function isForeign(name: string): boolean {
   return OWNER.exec(name)?.[1] !== machineId();
 }
 
-/** True only if the process that made the name has certainly ended. */
-export function isAbandoned(name: string): boolean {
-  if (isForeign(name)) return false;
-  const [, , pid, start] = OWNER.exec(name)!;
+/** Whether the process that made the name runs, or undefined if the system's list of processes cannot tell. */
+function isRunning(name: string): boolean | undefined {
+  if (isForeign(name)) return undefined;
+  const [, , pid, start, boot] = OWNER.exec(name)!;
   try {
     process.kill(Number(pid), 0);
   } catch (error) {
-    if (errorCode(error) === 'ESRCH') return true;
+    if (errorCode(error) === 'ESRCH') return false;
   }
   const now = startOf(Number(pid));
-  return now !== '0' && now !== start;
+  if (now === start) return now !== '0' && boot === bootId() ? true : undefined;
+  return now === '0' ? undefined : false;
+}
+
+/**
+ * True only if the process that made the name has certainly ended: nothing shows it alive, and something shows it gone.
+ * If it held a lock that the system frees with it, `holdsLock` tells what no list of processes can, as in another
+ * container.
+ */
+export function isAbandoned(name: string, holdsLock?: () => boolean): boolean {
+  const runs = isRunning(name);
+  return holdsLock ? runs !== true && !holdsLock() : runs === false;
 }
 
 /** Whether a path is a directory of this user's, and not a link to one. */

@@ -56,6 +56,13 @@ test('every part and the directory are synced before the output is published, an
   ]);
 });
 
+test('an output that is a link to nothing is refused before any work', async () => {
+  const box = wordBox({ 'mishaps/map-exits': '' });
+  fs.symlinkSync('absent', box.at('out'));
+  expectClearError(await box.mr(REPLACE), 'exists as a link');
+  expect([fs.readlinkSync(box.at('out')), box.exists('mishaps/map-exits')]).toEqual(['absent', true]);
+});
+
 test('an output that a killed job moved aside outlasts other jobs, and is put back even by one that fails', async () => {
   const box = wordBox(OLD_OUTPUT);
   await runWithFault(box, REPLACE, { action: 'SIGKILL', ...OLD_IS_ASIDE });
@@ -74,6 +81,15 @@ test('it is also put back from another container', async () => {
   await runWithFault(box, REPLACE, { action: 'SIGKILL', ...OLD_IS_ASIDE });
   const aside = leftovers(box).find((name) => name.includes('previous'))!;
   fs.renameSync(box.at(aside), box.at(aside.replace(/-[0-9a-f]{8}(-\d+-\d+-\w+)$/, '-00000000$1')));
+  expectClearError(await box.mr(RUN), 'already exists');
+  expect(stateOfOutput(box)).toBe('old');
+});
+
+test('it is also put back under a name that does not tell the boot', async () => {
+  const box = wordBox(OLD_OUTPUT);
+  await runWithFault(box, REPLACE, { action: 'SIGKILL', ...OLD_IS_ASIDE });
+  const aside = leftovers(box).find((name) => name.includes('previous'))!;
+  fs.renameSync(box.at(aside), box.at(aside.replace(/\w+$/, 'k3x9q0z7ab')));
   expectClearError(await box.mr(RUN), 'already exists');
   expect(stateOfOutput(box)).toBe('old');
 });

@@ -1,12 +1,27 @@
-import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { isMainThread } from 'node:worker_threads';
 import Libsql from 'libsql';
+import { isAbandoned, ownedName, uniqueName } from '../../base/owner.ts';
 import { isBusy } from './sqlite.ts';
 
+function isLocked(file: string): boolean {
+  const probe = new Libsql(file);
+  try {
+    // Only a read, so that two probes cannot take each other for the owner.
+    probe.exec('PRAGMA busy_timeout = 0; SELECT count(*) FROM sqlite_master');
+    return false;
+  } catch (error) {
+    if (isBusy(error)) return true;
+    throw error;
+  } finally {
+    probe.close();
+  }
+}
+
 /**
- * Tells live processes from dead ones. A process that owns runs holds an exclusive lock on a file of its own, which
- * the system frees however the process ends. Unlike a pid, that cannot be mistaken for a later process.
+ * A process that owns runs holds an exclusive lock on a file of its own, which the system frees however the process
+ * ends. It also frees it when any code in that process reads the file, so the lock alone does not decide.
  */
 export class Owners {
   readonly #directory: string;
@@ -20,7 +35,8 @@ export class Owners {
   self(): string {
     if (this.#self === undefined) {
       fs.mkdirSync(this.#directory, { recursive: true });
-      const id = randomUUID();
+      // A thread may end long before its process.
+      const id = isMainThread ? ownedName('owner') : uniqueName('thread');
       const lock = new Libsql(this.#file(id));
       lock.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
       this.#self = { id, lock };
@@ -30,18 +46,10 @@ export class Owners {
 
   isAlive(id: string): boolean {
     if (id === this.#self?.id) return true;
-    if (!fs.existsSync(this.#file(id))) return false;
-    const probe = new Libsql(this.#file(id));
-    try {
-      // Only a read, so that two probes cannot take each other for the owner.
-      probe.exec('PRAGMA busy_timeout = 0; SELECT count(*) FROM sqlite_master');
-    } catch (error) {
-      if (isBusy(error)) return true;
-      throw error;
-    } finally {
-      probe.close();
-    }
-    fs.rmSync(this.#file(id), { force: true });
+    const file = this.#file(id);
+    if (!fs.existsSync(file)) return false;
+    if (!isAbandoned(id, () => isLocked(file))) return true;
+    fs.rmSync(file, { force: true });
     return false;
   }
 
