@@ -28,7 +28,7 @@ export interface FileFormat extends ReadOptions {
 
 export const FORMATS: Readonly<Record<InputFormatName, Format<FileFormat>>> = TABLE;
 export const FORMAT_NAMES = Object.keys(TABLE).filter(
-  (name) => FORMATS[name as InputFormatName].writer,
+  (name) => 'writer' in FORMATS[name as InputFormatName],
 ) as readonly FormatName[];
 
 type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
