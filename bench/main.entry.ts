@@ -4,6 +4,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { errorCode, errorMessage, UsageError } from '../src/base/errors.ts';
+import { against } from './harness/against.ts';
 import { need } from './harness/commands.ts';
 import { renderCase, renderSummary } from './harness/markdown.ts';
 import { GNU_TIME, removeScratch } from './harness/measure.ts';
@@ -19,6 +20,7 @@ const HELP = `Usage: npm run bench -- [SUITE…|all] [options]      (default: jo
   --runs N      rounds of each case (default 3)
   --scale X     multiply the size of the data, e.g. 0.05
   --publish     update bench/results/ and docs/performance.md
+  --against DIR also run the build of another checkout, and compare
   --list        list suites, cases and contenders
 
 Examples:
@@ -94,7 +96,7 @@ async function main(): Promise<number> {
   const [text, flag] = [{ type: 'string' }, { type: 'boolean' }] as const;
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { only: text, peers: text, runs: text, scale: text, publish: flag, list: flag, help: flag },
+    options: { only: text, peers: text, runs: text, scale: text, against: text, publish: flag, list: flag, help: flag },
   });
   if (values.help) {
     console.log(HELP);
@@ -102,6 +104,8 @@ async function main(): Promise<number> {
   }
   const options = toOptions(values);
   if (values.publish && options.scale !== 1) throw new UsageError('Only results at full size can be published.');
+  if (values.publish && values.against) throw new UsageError('A comparison of two checkouts is not published.');
+  const compared = values.against ? against(path.resolve(values.against)) : (benchCase: Case): Case => benchCase;
   const suites = await loadSuites(positionals, values.list === true || options.only.length > 0);
   if (values.list) {
     list(suites);
@@ -122,7 +126,7 @@ async function main(): Promise<number> {
 
   const results: CaseResult[] = [];
   for (const [name, suite] of suites) {
-    results.push(...(await runSuite(name, casesOf(suite), options, values.publish === true)));
+    results.push(...(await runSuite(name, casesOf(suite).map(compared), options, values.publish === true)));
   }
   for (const { name, suite } of custom) {
     const tables = await suite.run(options);

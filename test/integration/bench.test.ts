@@ -30,3 +30,14 @@ test('a wrong output fails the run and gets no time', async () => {
   expect(stdout).toContain('mr failed: wrong output');
   expect(stdout).toContain('0 met, 0 missed, 1 not measured');
 });
+
+test('--against runs the other build, and checks its output too', async () => {
+  const box = sandbox({ 'other/dist/cli.js': 'console.log("wrong")' });
+
+  const same = await bench(box, '--only startup --peers none --against .');
+  const other = await bench(box, `--only startup --peers none --against ${box.at('other')}`);
+
+  expect([same.status, other.status]).toEqual([0, 1]);
+  expect(same.stdout).toMatch(/mr: time over mr-before\D+\d/);
+  expect(other.stdout).toContain('mr-before failed: wrong output');
+});
