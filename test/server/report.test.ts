@@ -228,9 +228,7 @@ test('plain mr run loads nothing of the report, the store or the server', async 
     const sources = files.flatMap((url) =>
       url.includes('/node_modules/') ? url : (fs.readFileSync(new URL(url), 'utf8').match(/^\/\/ src\/.*/gm) ?? []),
     );
-    return sources.filter((name) =>
-      /src\/(server|workflow)\/|src\/report\/(advice|figures|report-file|reporter|step-tally)|libsql|hono/.test(name),
-    );
+    return sources.filter((name) => /src\/(server|workflow)\/|src\/report\/(?!events)|libsql|hono/.test(name));
   };
   expect(await loaded()).toEqual([]);
   expect(fs.readdirSync(box.home)).toEqual([]);
