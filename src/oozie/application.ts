@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { MrError, UsageError } from '../base/errors.ts';
-import { Namespace, type Place, childOf, hadoopUser, isLocal, splitUri, statOf } from '../hadoop/fs/places.ts';
+import { Namespace, type Place, childOf, hadoopUser, isLocal, itemAt, splitUri } from '../hadoop/fs/places.ts';
 import { type Findings, InvalidApplication, type SourceFile, displayPath } from './findings.ts';
 import { keepSetting } from '../base/secrets.ts';
 import { didYouMean } from '../workflow/nearest.ts';
@@ -155,8 +155,7 @@ export class Application {
   /** As `resolve`, for something that must be there. */
   existing(uri: string): Place {
     const place = this.resolve(uri);
-    if (!statOf(place.local))
-      throw new MrError('MR_INPUT', `${uri} does not exist: looked for ${displayPath(place.local)}`);
+    if (!itemAt(place)) throw new MrError('MR_INPUT', `${uri} does not exist: looked for ${displayPath(place.local)}`);
     return place;
   }
 }

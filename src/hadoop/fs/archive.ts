@@ -6,7 +6,8 @@ import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import type { Entry, Options, ZipFile } from 'yauzl';
 import { MrError, errorMessage } from '../../base/errors.ts';
-import { isWithin, realPath } from './places.ts';
+import { local } from '../../fs/local.ts';
+import { isWithin } from './places.ts';
 
 interface Link {
   readonly name: string;
@@ -78,7 +79,8 @@ function makeLinks(links: readonly Link[], directory: string): void {
   const root = fs.realpathSync(directory);
   for (const { name, target } of links) {
     const link = path.join(root, name);
-    if (!isWithin(root, realPath(path.dirname(link)))) throw new Error(`the link ${name} lies outside the archive`);
+    if (!isWithin(root, local.resolve(path.dirname(link))))
+      throw new Error(`the link ${name} lies outside the archive`);
     fs.mkdirSync(path.dirname(link), { recursive: true });
     fs.symlinkSync(target, link);
   }

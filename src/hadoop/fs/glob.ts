@@ -1,7 +1,15 @@
 // Hadoop's globs: * ? [a-c] [^a] [!a] {a,b} and \ as the escape. No wildcard crosses a slash; all match hidden names.
-import fs from 'node:fs';
 import { MrError } from '../../base/errors.ts';
-import { type Namespace, type Place, childOf, childrenOf, splitUri, statOf } from './places.ts';
+import {
+  type Item,
+  type Namespace,
+  type Place,
+  childOf,
+  childrenOf,
+  isDirectory,
+  splitUri,
+  visibleItemAt,
+} from './places.ts';
 
 const MAX_ALTERNATIVES = 100_000;
 
@@ -85,7 +93,7 @@ function matchComponents(files: Namespace, pattern: string): Place[] {
   const base = firstWild === 0 ? '.' : `${components.slice(0, firstWild).join('/')}/`;
   let places = [files.resolve(prefix + unescape(base))];
   for (const component of components.slice(firstWild).filter(Boolean)) {
-    const directories = places.filter((place) => statOf(place.local)?.isDirectory());
+    const directories = places.filter(isDirectory);
     const name = unescape(component);
     if (isGlob(component)) {
       const matcher = compile(component);
@@ -100,11 +108,12 @@ function matchComponents(files: Namespace, pattern: string): Place[] {
 }
 
 /** What exists and matches, each once, in order of path. A pattern without wildcards matches at most itself. */
-export function glob(files: Namespace, pattern: string): Place[] {
-  const found = new Map<string, Place>();
+export function glob(files: Namespace, pattern: string): Item[] {
+  const found = new Map<string, Item>();
   for (const alternative of expandBraces(pattern)) {
     for (const place of matchComponents(files, alternative)) {
-      if (fs.existsSync(place.local)) found.set(place.local, place);
+      const item = visibleItemAt(place);
+      if (item) found.set(item.local, item);
     }
   }
   return [...found.keys()].sort().map((local) => found.get(local)!);

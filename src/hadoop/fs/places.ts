@@ -1,8 +1,10 @@
-import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { MrError, errorCode } from '../../base/errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { mrHome } from '../../base/home.ts';
+import type { Status } from '../../fs/entries.ts';
+import { fileSystemOf } from '../../fs/filesystem.ts';
+import { local as disk } from '../../fs/local.ts';
 
 /** A Hadoop path and the local file that stands for it. */
 export interface Place {
@@ -14,6 +16,9 @@ export interface Place {
   readonly path: string;
   readonly local: string;
 }
+
+/** A place that exists. */
+export interface Item extends Place, Status {}
 
 export interface NamespaceOptions {
   /** The local directory that stands for HDFS. The default is `defaultFsRoot()`. */
@@ -73,30 +78,48 @@ export function childOf(place: Place, name: string): Place {
   };
 }
 
-/** Follows links. Undefined if nothing is there. */
-export function statOf(local: string): fs.Stats | undefined {
+export function parentOf(place: Place): Place {
+  const [shown, inner] = [path.posix.dirname(place.shown), path.posix.dirname(place.path)];
+  return { shown, origin: place.origin, path: inner, local: path.dirname(place.local) };
+}
+
+/** Follows links. Undefined if nothing is there. It answers at once, as Oozie's expressions need. */
+export function itemAt(place: Place): Item | undefined {
+  const status = disk.stat(place.local);
+  return status && { ...place, ...status };
+}
+
+/** As `itemAt`, but what may not be looked at counts as absent. */
+export function visibleItemAt(place: Place): Item | undefined {
   try {
-    return fs.statSync(local);
-  } catch (error) {
-    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
-    throw error;
+    return itemAt(place);
+  } catch {
+    return undefined;
   }
+}
+
+export function isDirectory(place: Place): boolean {
+  return itemAt(place)?.kind === 'directory';
 }
 
 /** A directory's entries, in byte order as HDFS lists them. */
 export function childrenOf(place: Place): Place[] {
-  const names = fs.readdirSync(place.local).map((name) => Buffer.from(name));
+  const names = disk.list(place.local).map(({ name }) => Buffer.from(name));
   return names.sort((a, b) => a.compare(b)).map((name) => childOf(place, name.toString()));
+}
+
+/** Without broken links. */
+export function itemsIn(directory: Place): Item[] {
+  return childrenOf(directory).flatMap((child) => itemAt(child) ?? []);
+}
+
+/** With all that it holds. */
+export async function removePlace({ local }: Place): Promise<void> {
+  await fileSystemOf(local).remove(local);
 }
 
 export function isWithin(directory: string, file: string): boolean {
   return file === directory || file.startsWith(directory.endsWith('/') ? directory : `${directory}/`);
-}
-
-/** Resolves the links in the part of a path that exists. */
-export function realPath(local: string): string {
-  if (statOf(local)) return fs.realpathSync(local);
-  return path.join(realPath(path.dirname(local)), path.basename(local));
 }
 
 function tidy(text: string): string {
@@ -147,7 +170,7 @@ export class Namespace {
 
   /** Whether a place under the root is really elsewhere, because `local` passes through a symbolic link. */
   leadsOutside(place: Place, local = place.local): boolean {
-    return !isLocal(place) && !isWithin(realPath(this.root), realPath(local));
+    return !isLocal(place) && !isWithin(disk.resolve(this.root), disk.resolve(local));
   }
 
   /** Guards deleting, moving and replacing: never the root itself, nor what a link in the root leads to. */

@@ -4,7 +4,7 @@ import { MrError } from '../../base/errors.ts';
 import { type FileSplit, type InputFile, probeFile, readInput } from '../../formats/input-file.ts';
 import { rangesOfLines } from '../../formats/lines/line-ranges.ts';
 import { SYNC_INTERVAL, isSequenceFile } from '../../formats/sequence-file/container.ts';
-import { type Namespace, type Place, childrenOf, isLocal, statOf, uriOf } from '../fs/places.ts';
+import { type Namespace, type Place, childrenOf, isLocal, itemAt, uriOf } from '../fs/places.ts';
 import { glob, isGlob } from '../fs/glob.ts';
 import type { InputFormat, InputSettings } from '../options/settings.ts';
 
@@ -20,10 +20,10 @@ export function submissionError(message: string): MrError {
 const isVisible = (place: Place): boolean => !/^[_.]/.test(path.basename(place.local));
 
 function filesAt(place: Place, settings: InputSettings, depth: number): Place[] {
-  const stats = statOf(place.local);
-  if (!stats) throw submissionError(`Input path does not exist: ${uriOf(place)} is a broken link`);
-  if (stats.isFile()) return [place];
-  if (!stats.isDirectory()) throw submissionError(`Not a file: ${uriOf(place)}. \`mr run\` reads pipes and stdin.`);
+  const kind = itemAt(place)?.kind;
+  if (!kind) throw submissionError(`Input path does not exist: ${uriOf(place)} is a broken link`);
+  if (kind === 'file') return [place];
+  if (kind !== 'directory') throw submissionError(`Not a file: ${uriOf(place)}. \`mr run\` reads pipes and stdin.`);
   if (depth > 0 && settings.subdirectories === 'skip') return [];
   if (depth > 0 && settings.subdirectories === 'refuse') {
     throw submissionError(

@@ -4,7 +4,8 @@ import { UsageError } from '../../base/errors.ts';
 import type { FileSplit } from '../../formats/input-file.ts';
 import { readSequenceFile, readSequenceHeader } from '../../formats/sequence-file/container.ts';
 import { LONG, TEXT, shortName } from '../../formats/writables/writables.ts';
-import { DEFAULT_ORIGIN, type Namespace, splitUri, statOf, uriOf } from '../fs/places.ts';
+import { local } from '../../fs/local.ts';
+import { DEFAULT_ORIGIN, type Namespace, splitUri, uriOf } from '../fs/places.ts';
 import { MAPPERS, REDUCERS, classIn, looksLikeClass } from '../options/classes.ts';
 import type { HadoopRequest } from '../options/request.ts';
 import type { HadoopSettings, PipesStage, RecordTypes, Stage } from '../options/settings.ts';
@@ -69,7 +70,7 @@ async function readCuts(
   if (partitioner.kind !== 'totalOrder' || reducers < 2) return [];
   const file = shipment.find(partitioner.file) ?? files.resolve(partitioner.file).local;
   const refuse = (problem: string): UsageError => new UsageError(`the partition file ${partitioner.file} ${problem}.`);
-  if (!statOf(file)) throw refuse('does not exist. Ship it, or name it in mapreduce.totalorderpartitioner.path');
+  if (!local.stat(file)) throw refuse('does not exist. Ship it, or name it in mapreduce.totalorderpartitioner.path');
   const header = await readSequenceHeader(file);
   if (header.key.className !== types.map[0]) {
     throw refuse(`has ${shortName(header.key.className)} keys, but the mapper's are ${shortName(types.map[0])}`);
@@ -90,7 +91,8 @@ async function shipPipesProgram(stage: PipesStage, files: Namespace, shipment: S
   const [location, alias] = stage.argv.at(-1)!.split('#');
   const isPlain = splitUri(location!).scheme === '';
   const place = isPlain && location!.startsWith('../') ? undefined : files.resolve(location!);
-  if (isPlain && (files.plainPathsAreLocal || !place || !statOf(place.local))) return stage.argv.with(-1, location!);
+  if (isPlain && (files.plainPathsAreLocal || !place || !local.stat(place.local)))
+    return stage.argv.with(-1, location!);
   return stage.argv.with(-1, `./${await shipment.add(`${uriOf(place!)}#${alias ?? ''}`, 'file', '-program')}`);
 }
 

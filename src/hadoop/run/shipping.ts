@@ -3,13 +3,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { readAt } from '../../fs/files.ts';
 import { UsageError } from '../../base/errors.ts';
-import { type Namespace, statOf } from '../fs/places.ts';
+import { local } from '../../fs/local.ts';
+import { type Namespace } from '../fs/places.ts';
 
 const INTERPRETER = /^(python|pypy|perl|ruby|node|php|lua|tclsh|julia|Rscript|(ba|da|z|k)?sh)[\d.]*$/;
 const SCRIPT_NAME = /\.(py|sh|bash|rb|pl|[cm]?[jt]s|awk|sed|r|php|lua|tcl|jl|jq|jar)$/i;
 const SHELL_WORD = /[^\s|&;<>()'"`]+/g;
 
-const isFile = (file: string): boolean => statOf(file)?.isFile() ?? false;
+const isFile = (file: string): boolean => local.stat(file)?.kind === 'file';
 
 function isExecutable(file: string): boolean {
   return isFile(file) && (fs.statSync(file).mode & 0o111) !== 0;
@@ -27,7 +28,7 @@ function copyExecutable(from: string, to: string, staging: string): void {
   if (fs.statSync(from).isDirectory()) {
     fs.mkdirSync(to, { recursive: true });
     for (const name of fs.readdirSync(from)) {
-      if (statOf(path.join(from, name))) copyExecutable(path.join(from, name), path.join(to, name), staging);
+      if (local.stat(path.join(from, name))) copyExecutable(path.join(from, name), path.join(to, name), staging);
     }
   } else if (isFile(from)) {
     fs.mkdirSync(path.dirname(to), { recursive: true });
@@ -77,7 +78,7 @@ export class Shipment {
       Buffer.from(run.replaceAll('%', ''), 'hex').toString(),
     );
     const places = [text, decoded].map((spelling) => this.#files.localSide.resolve(spelling));
-    const found = places.find((place) => statOf(place.local));
+    const found = places.find((place) => local.stat(place.local));
     if (!found) throw new UsageError(`${origin}: File ${text} does not exist (looked for ${places[0]!.local}).`);
     return found.local;
   }
@@ -88,7 +89,7 @@ export class Shipment {
     const [top, ...rest] = tidy.split('/');
     const target =
       this.links.get(tidy) ?? (this.links.has(top!) ? path.join(this.links.get(top!)!, ...rest) : undefined);
-    return target !== undefined && statOf(target) ? target : undefined;
+    return target !== undefined && local.stat(target) ? target : undefined;
   }
 
   /**

@@ -10,7 +10,7 @@ import type { RunControls } from '../../runtime/run-options.ts';
 import { Execution } from '../../runtime/execution.ts';
 import { ownedName } from '../../base/owner.ts';
 import { type Counter, ENGINE } from '../../operator/counters.ts';
-import { type Namespace, uriOf } from '../fs/places.ts';
+import { type Namespace, uriOf, visibleItemAt } from '../fs/places.ts';
 import { hadoopSplits, submissionError } from '../input/splits.ts';
 import type { HadoopRequest } from '../options/request.ts';
 import type { SubmitOptions } from '../options/submit-options.ts';
@@ -65,7 +65,7 @@ export async function submitJob(
   }
   if (options.runner) refuseRemotePaths(request.settings);
   const output = files.resolve(request.settings.output.path);
-  if (fs.existsSync(output.local) || output.path === '/') {
+  if (visibleItemAt(output) || output.path === '/') {
     throw submissionError(`Output directory ${uriOf(output)} already exists`);
   }
   const { reducers, tasks } = request.settings;

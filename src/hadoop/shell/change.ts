@@ -1,18 +1,15 @@
 // -rm, -rmdir, -mkdir, -touchz, -chmod and -setrep.
-import fs from 'node:fs';
-import path from 'node:path';
-import { type Place, statOf, uriOf } from '../fs/places.ts';
 import { isGlob } from '../fs/glob.ts';
+import { MODE_BITS, attributesOf, makeDirectory, removeEmptyDirectory, setMode, touch } from '../fs/local-disk.ts';
+import { type Item, type Place, childrenOf, itemAt, itemsIn, parentOf, removePlace, uriOf } from '../fs/places.ts';
 import {
   EXISTS,
   IS_DIRECTORY,
   IllegalArgument,
-  type Item,
   NOT_DIRECTORY,
   NOT_FOUND,
   type Session,
   type ShellCommand,
-  itemsIn,
   pathError,
 } from './session.ts';
 
@@ -23,9 +20,9 @@ export const rm: ShellCommand = {
   async run(session, operands) {
     const items = session.has('f') ? operands.flatMap((operand) => session.matches(operand)) : session.expand(operands);
     await session.each(items, async (item) => {
-      if (item.stats.isDirectory() && !session.has('r') && !session.has('R')) throw pathError(item, IS_DIRECTORY);
+      if (item.kind === 'directory' && !session.has('r') && !session.has('R')) throw pathError(item, IS_DIRECTORY);
       session.files.assertRemovable(item);
-      fs.rmSync(item.local, { recursive: true, force: true });
+      await removePlace(item);
       await session.print(`Deleted ${item.shown}`);
     });
   },
@@ -37,9 +34,9 @@ export const rmdir: ShellCommand = {
   operands: [1],
   run: (session, operands) =>
     session.eachMatch(operands, (item) => {
-      if (!item.stats.isDirectory()) throw pathError(item, NOT_DIRECTORY);
+      if (item.kind !== 'directory') throw pathError(item, NOT_DIRECTORY);
       session.files.assertRemovable(item);
-      if (fs.readdirSync(item.local).length === 0) fs.rmdirSync(item.local);
+      if (childrenOf(item).length === 0) removeEmptyDirectory(item.local);
       else if (!session.has('-ignore-fail-on-non-empty')) throw pathError(item, 'Directory is not empty');
     }),
 };
@@ -57,13 +54,13 @@ export const mkdir: ShellCommand = {
   operands: [1],
   run: (session, operands) =>
     eachPlace(session, operands, (place) => {
-      const existing = statOf(place.local);
-      if (existing && !existing.isDirectory()) throw pathError(place, NOT_DIRECTORY);
+      const existing = itemAt(place);
+      if (existing && existing.kind !== 'directory') throw pathError(place, NOT_DIRECTORY);
       if (existing && !session.has('p')) throw pathError(place, EXISTS);
-      if (!session.has('p') && !statOf(path.dirname(place.local))) {
-        throw pathError({ shown: uriOf({ ...place, path: path.posix.dirname(place.path) }) }, NOT_FOUND);
+      if (!session.has('p') && !itemAt(parentOf(place))) {
+        throw pathError({ shown: uriOf(parentOf(place)) }, NOT_FOUND);
       }
-      fs.mkdirSync(place.local, { recursive: true });
+      makeDirectory(place.local);
     }),
 };
 
@@ -72,13 +69,13 @@ export const touchz: ShellCommand = {
   operands: [1],
   run: (session, operands) =>
     eachPlace(session, operands, (place) => {
-      const existing = statOf(place.local);
-      if (existing?.isDirectory()) throw pathError(place, IS_DIRECTORY);
+      const existing = itemAt(place);
+      if (existing?.kind === 'directory') throw pathError(place, IS_DIRECTORY);
       if (existing && existing.size > 0) throw pathError(place, 'Not a zero-length file');
-      if (!statOf(path.dirname(place.local))) {
+      if (!itemAt(parentOf(place))) {
         throw pathError(place, `${NOT_FOUND}: \`${uriOf(place).replace(/^file:/, 'file://')}'`);
       }
-      fs.writeFileSync(place.local, '');
+      touch(place.local);
     }),
 };
 
@@ -100,14 +97,17 @@ function applyClause(clause: string, mode: number, isDirectory: boolean): number
   return (operator === '=' ? mode & ~classes : mode) | bits;
 }
 
-function parseMode(text: string): (stats: fs.Stats) => number {
+function parseMode(text: string): (item: Item) => number {
   if (/^\+?[01]?[0-7]{3}$/.test(text)) return () => Number.parseInt(text, 8);
   const clauses = text.split(',').map((clause) => clause.trim());
   if (!clauses.every((clause) => /^[ugoa]*[+=-][rwxXt]*$/.test(clause))) {
     throw new IllegalArgument(`chmod : mode '${text}' does not match the expected pattern.`);
   }
-  return (stats) =>
-    clauses.reduce((mode, clause) => applyClause(clause, mode, stats.isDirectory()), stats.mode & 0o1777);
+  return ({ local, kind }) =>
+    clauses.reduce(
+      (mode, clause) => applyClause(clause, mode, kind === 'directory'),
+      attributesOf(local).mode & MODE_BITS,
+    );
 }
 
 export const chmod: ShellCommand = {
@@ -118,8 +118,8 @@ export const chmod: ShellCommand = {
     const modeFor = parseMode(mode!);
     const change = async (item: Item): Promise<void> => {
       if (session.files.leadsOutside(item)) throw pathError(item, 'Permission denied: a link leads out of the root');
-      if (session.has('R') && item.stats.isDirectory()) await session.each(itemsIn(item), change);
-      fs.chmodSync(item.local, modeFor(item.stats));
+      if (session.has('R') && item.kind === 'directory') await session.each(itemsIn(item), change);
+      setMode(item.local, modeFor(item));
     };
     await session.eachMatch(operands, change);
   },
@@ -132,7 +132,7 @@ export const setrep: ShellCommand = {
   operands: [2],
   async run(session, [copies, ...operands]) {
     const report = (item: Item): Promise<void> =>
-      item.stats.isDirectory()
+      item.kind === 'directory'
         ? session.each(itemsIn(item), report)
         : session.print(`Replication ${copies} set: ${item.shown}`);
     await session.eachMatch(operands, report);

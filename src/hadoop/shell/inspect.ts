@@ -1,10 +1,10 @@
 // -ls, -stat, -du, -count and -test.
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
 import path from 'node:path';
-import { isLocal } from '../fs/places.ts';
 import { isGlob } from '../fs/glob.ts';
-import { IllegalArgument, type Item, type Session, type ShellCommand, itemsIn, sizeOf } from './session.ts';
+import { type Attributes, MODE_BITS, attributesOf, mayAccess } from '../fs/local-disk.ts';
+import { type Item, isLocal, itemsIn } from '../fs/places.ts';
+import { IllegalArgument, type Session, type ShellCommand, sizeOf } from './session.ts';
 
 const BLOCK_SIZE = 128 * 1024 * 1024;
 
@@ -19,10 +19,10 @@ function localName(kind: 'u' | 'g', id: number): string {
 }
 
 const ownerOf = (session: Session, item: Item): string =>
-  isLocal(item) ? localName('u', item.stats.uid) : session.files.user;
-const groupOf = (item: Item): string => (isLocal(item) ? localName('g', item.stats.gid) : 'supergroup');
+  isLocal(item) ? localName('u', attributesOf(item.local).uid) : session.files.user;
+const groupOf = (item: Item): string => (isLocal(item) ? localName('g', attributesOf(item.local).gid) : 'supergroup');
 
-function permissions({ mode }: fs.Stats): string {
+function permissions(mode: number): string {
   const letters = 'rwxrwxrwx'.replaceAll(/./g, (letter, index: number) => (mode & (0o400 >> index) ? letter : '-'));
   return mode & 0o1000 ? letters.slice(0, 8) + (mode & 1 ? 't' : 'T') : letters;
 }
@@ -52,8 +52,8 @@ class Listing {
     this.#session = session;
   }
 
-  #time(item: Item): Date {
-    return this.#session.has('u') ? item.stats.atime : item.stats.mtime;
+  #time({ atime, mtime }: Attributes): Date {
+    return this.#session.has('u') ? atime : mtime;
   }
 
   async directory(item: Item): Promise<void> {
@@ -61,9 +61,12 @@ class Listing {
     const items = itemsIn(item);
     if (items.length > 0 && !session.has('R') && !session.has('C')) await session.print(`Found ${items.length} items`);
     const direction = session.has('r') ? -1 : 1;
-    if (session.has('t')) items.sort((a, b) => direction * (this.#time(b).getTime() - this.#time(a).getTime()));
-    else if (session.has('S')) items.sort((a, b) => direction * (sizeOf(b) - sizeOf(a)));
-    else if (session.has('r')) items.reverse();
+    if (session.has('t') || session.has('S')) {
+      const rank = (one: Item): number =>
+        session.has('t') ? this.#time(attributesOf(one.local)).getTime() : sizeOf(one);
+      const ranks = new Map(items.map((one) => [one, rank(one)]));
+      items.sort((a, b) => direction * (ranks.get(b)! - ranks.get(a)!));
+    } else if (session.has('r')) items.reverse();
     await this.rows(items);
   }
 
@@ -76,7 +79,7 @@ class Listing {
     }
     await session.each(items, async (item) => {
       await session.print(this.#row(item));
-      if (item.stats.isDirectory() && session.has('R') && !session.has('d')) await this.directory(item);
+      if (item.kind === 'directory' && session.has('R') && !session.has('d')) await this.directory(item);
     });
   }
 
@@ -84,13 +87,14 @@ class Listing {
     const [session, widths] = [this.#session, this.#widths];
     const name = session.has('q') ? item.shown.replaceAll(/\p{C}/gu, '?') : item.shown;
     if (session.has('C')) return name;
-    const isDirectory = item.stats.isDirectory();
+    const isDirectory = item.kind === 'directory';
+    const attributes = attributesOf(item.local);
     return [
-      `${isDirectory ? 'd' : '-'}${permissions(item.stats)}   ${isDirectory ? '-' : 1}`,
+      `${isDirectory ? 'd' : '-'}${permissions(attributes.mode)}   ${isDirectory ? '-' : 1}`,
       ownerOf(session, item).padEnd(widths.owner),
       groupOf(item).padEnd(widths.group),
       formatSize(session, sizeOf(item)).padStart(widths.size),
-      localMinute(this.#time(item)),
+      localMinute(this.#time(attributes)),
       name,
     ].join(' ');
   }
@@ -103,17 +107,17 @@ export const ls: ShellCommand = {
   async run(session, operands) {
     const listing = new Listing(session);
     await session.eachMatch(operands.length > 0 ? operands : ['.'], (item) =>
-      item.stats.isDirectory() && !session.has('d') ? listing.directory(item) : listing.rows([item]),
+      item.kind === 'directory' && !session.has('d') ? listing.directory(item) : listing.rows([item]),
     );
   },
 };
 
 function statField(session: Session, item: Item, letter: string): string | number {
-  const { stats } = item;
-  const isDirectory = stats.isDirectory();
+  const { mode, atime, mtime } = attributesOf(item.local);
+  const isDirectory = item.kind === 'directory';
   const fields: Record<string, () => string | number> = {
-    a: () => (stats.mode & 0o1777).toString(8),
-    A: () => permissions(stats),
+    a: () => (mode & MODE_BITS).toString(8),
+    A: () => permissions(mode),
     b: () => sizeOf(item),
     F: () => (isDirectory ? 'directory' : 'regular file'),
     g: () => groupOf(item),
@@ -121,10 +125,10 @@ function statField(session: Session, item: Item, letter: string): string | numbe
     o: () => (isDirectory ? 0 : BLOCK_SIZE),
     r: () => (isDirectory ? 0 : 1),
     u: () => ownerOf(session, item),
-    x: () => utcTime(stats.atime),
-    X: () => stats.atime.getTime(),
-    y: () => utcTime(stats.mtime),
-    Y: () => stats.mtime.getTime(),
+    x: () => utcTime(atime),
+    X: () => atime.getTime(),
+    y: () => utcTime(mtime),
+    Y: () => mtime.getTime(),
   };
   return fields[letter]?.() ?? letter;
 }
@@ -138,19 +142,19 @@ export const stat: ShellCommand = {
     if (operands.length === 0) throw new IllegalArgument('Not enough arguments: expected 1 but got 0');
     const show = async (item: Item): Promise<void> => {
       await session.print(format.replaceAll(/%(.?)/gs, (_, letter: string) => `${statField(session, item, letter)}`));
-      if (session.has('R') && item.stats.isDirectory()) await session.each(itemsIn(item), show);
+      if (session.has('R') && item.kind === 'directory') await session.each(itemsIn(item), show);
     };
     await session.eachMatch(operands, show);
   },
 };
 
 function summarise(item: Item, total = { directories: 0, files: 0, bytes: 0 }): typeof total {
-  if (item.stats.isDirectory()) {
+  if (item.kind === 'directory') {
     total.directories++;
     for (const child of itemsIn(item)) summarise(child, total);
   } else {
     total.files++;
-    total.bytes += item.stats.size;
+    total.bytes += item.size;
   }
   return total;
 }
@@ -162,7 +166,7 @@ export const du: ShellCommand = {
   async run(session, operands) {
     const rows: [size: string, consumed: string, name: string][] = [];
     await session.eachMatch(operands.length > 0 ? operands : ['.'], (item) => {
-      for (const counted of item.stats.isDirectory() && !session.has('s') ? itemsIn(item) : [item]) {
+      for (const counted of item.kind === 'directory' && !session.has('s') ? itemsIn(item) : [item]) {
         const size = formatSize(session, summarise(counted).bytes);
         rows.push([size, size, counted.shown]);
       }
@@ -195,23 +199,14 @@ export const count: ShellCommand = {
   },
 };
 
-function mayAccess(item: Item, mode: number): boolean {
-  try {
-    fs.accessSync(item.local, mode);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 const TESTS: Readonly<Record<string, (item: Item) => boolean>> = {
   e: () => true,
-  d: (item) => item.stats.isDirectory(),
-  f: (item) => item.stats.isFile(),
+  d: (item) => item.kind === 'directory',
+  f: (item) => item.kind === 'file',
   s: (item) => sizeOf(item) > 0,
   z: (item) => sizeOf(item) === 0,
-  r: (item) => mayAccess(item, fs.constants.R_OK),
-  w: (item) => mayAccess(item, fs.constants.W_OK),
+  r: (item) => mayAccess(item.local, 'R_OK'),
+  w: (item) => mayAccess(item.local, 'W_OK'),
 };
 
 export const test: ShellCommand = {

@@ -1,18 +1,27 @@
 // -cat, -text, -head and -tail.
-import fs from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { ByteReader } from '../../bytes/byte-reader.ts';
 import { SNIFF_BYTES, codecOfName, decompress, sniffCompression } from '../../formats/codecs/codecs.ts';
 import { errorCode, errorMessage } from '../../base/errors.ts';
 import { isSequenceFile, readSequenceFile, readSequenceHeader } from '../../formats/sequence-file/container.ts';
-import { IS_DIRECTORY, type Item, NOT_FOUND, type Session, type ShellCommand, itemAt, pathError } from './session.ts';
+import { contentOf } from '../fs/content.ts';
+import { type Item, itemAt } from '../fs/places.ts';
+import { IS_DIRECTORY, NOT_FOUND, type Session, type ShellCommand, pathError } from './session.ts';
 
 const KILOBYTE = 1024;
 const [TAB, NEWLINE] = [Buffer.from('\t'), Buffer.from('\n')];
 
-function contentOf(item: Item, range: { start?: number; end?: number } = {}): AsyncIterable<Buffer> {
-  if (item.stats.isDirectory()) throw pathError(item, IS_DIRECTORY);
-  return fs.createReadStream(item.local, { ...range, highWaterMark: 1 << 20 });
+function fileContent(item: Item, start = 0): AsyncIterable<Buffer> {
+  if (item.kind === 'directory') throw pathError(item, IS_DIRECTORY);
+  return contentOf(item, start);
+}
+
+async function firstBytes(item: Item, length: number): Promise<Buffer> {
+  let bytes: Buffer = Buffer.alloc(0);
+  for await (const chunk of fileContent(item)) {
+    bytes = Buffer.concat([bytes, chunk.subarray(0, length - bytes.length)]);
+    if (bytes.length === length) break;
+  }
+  return bytes;
 }
 
 async function send(session: Session, content: AsyncIterable<Buffer>): Promise<number> {
@@ -34,12 +43,11 @@ async function* sequenceAsText(file: string): AsyncGenerator<Buffer> {
 }
 
 async function* textOf(item: Item): AsyncGenerator<Buffer> {
-  const start = new ByteReader(contentOf(item, { end: SNIFF_BYTES }));
-  await start.fill(Infinity);
-  if (start.buffered.length === 0) return;
-  const codec = sniffCompression(start.buffered) === 'gzip' ? 'gzip' : codecOfName(item.local);
+  const start = await firstBytes(item, SNIFF_BYTES + 1);
+  if (start.length === 0) return;
+  const codec = sniffCompression(start) === 'gzip' ? 'gzip' : codecOfName(item.local);
   try {
-    if (isSequenceFile(start.buffered)) yield* sequenceAsText(item.local);
+    if (isSequenceFile(start)) yield* sequenceAsText(item.local);
     else yield* codec ? decompress(codec, contentOf(item)) : contentOf(item);
   } catch (error) {
     throw errorCode(error) === 'MR_INPUT' ? pathError(item, errorMessage(error)) : error;
@@ -55,7 +63,7 @@ function printer(usage: string, content: (item: Item) => AsyncIterable<Buffer>):
   };
 }
 
-export const cat = printer('[-ignoreCrc] <src> ...', contentOf);
+export const cat = printer('[-ignoreCrc] <src> ...', fileContent);
 export const text = printer('[-ignoreCrc] <src> ...', textOf);
 
 /** -head and -tail take no globs. */
@@ -70,7 +78,7 @@ export const head: ShellCommand = {
   usage: '<file>',
   operands: [1, 1],
   async run(session, [operand]) {
-    await send(session, contentOf(onlyFile(session, operand!), { end: KILOBYTE - 1 }));
+    await session.write(await firstBytes(onlyFile(session, operand!), KILOBYTE));
   },
 };
 
@@ -80,9 +88,9 @@ export const tail: ShellCommand = {
   operands: [1, 1],
   async run(session, [operand]) {
     const item = onlyFile(session, operand!);
-    let start = Math.max(0, item.stats.size - KILOBYTE);
+    let start = Math.max(0, item.size - KILOBYTE);
     for (;;) {
-      start += await send(session, contentOf(item, { start }));
+      start += await send(session, fileContent(item, start));
       if (!session.has('f')) return;
       await setTimeout(Number(session.options.get('s')) || 5000);
     }

@@ -1,8 +1,8 @@
 // What the commands of `hadoop fs` share. Messages are Hadoop's, to the letter, because launchers parse them.
 import { once } from 'node:events';
-import fs from 'node:fs';
 import { MrError, errorCode } from '../../base/errors.ts';
-import { type Namespace, type Place, childrenOf, isLocal, splitUri, statOf } from '../fs/places.ts';
+import { makeDirectory } from '../fs/local-disk.ts';
+import { type Item, type Namespace, type Place, isLocal, splitUri } from '../fs/places.ts';
 import { glob } from '../fs/glob.ts';
 
 export interface ShellCommand {
@@ -12,11 +12,6 @@ export interface ShellCommand {
   readonly options?: readonly string[];
   readonly operands: readonly [least: number, most?: number];
   run(session: Session, operands: string[]): Promise<void>;
-}
-
-/** A place that exists. */
-export interface Item extends Place {
-  readonly stats: fs.Stats;
 }
 
 /** The command line is wrong. The usage is printed, and the status is 255. */
@@ -31,18 +26,9 @@ export function pathError(place: Pick<Place, 'shown'>, reason: string): MrError 
   return new MrError('MR_PATH', `\`${place.shown}': ${reason}`);
 }
 
-export function itemAt(place: Place): Item | undefined {
-  const stats = statOf(place.local);
-  return stats && { ...place, stats };
-}
-
-export function itemsIn(directory: Place): Item[] {
-  return childrenOf(directory).flatMap((child) => itemAt(child) ?? []);
-}
-
 /** HDFS gives a directory no size. */
 export function sizeOf(item: Item): number {
-  return item.stats.isDirectory() && !isLocal(item) ? 0 : item.stats.size;
+  return item.kind === 'directory' && !isLocal(item) ? 0 : item.size;
 }
 
 /** One run of one command. */
@@ -95,7 +81,7 @@ export class Session {
   /** On a cluster the user's home is there from the start. Here it appears when a relative path first needs it. */
   #prepareHome(operand: string, files: Namespace): void {
     if (files.plainPathsAreLocal || splitUri(operand).rest.startsWith('/')) return;
-    fs.mkdirSync(files.resolve('.').local, { recursive: true });
+    makeDirectory(files.resolve('.').local);
   }
 
   place(operand: string, files = this.files): Place {
@@ -105,7 +91,7 @@ export class Session {
 
   matches(pattern: string, files = this.files): Item[] {
     this.#prepareHome(pattern, files);
-    return glob(files, pattern).flatMap((place) => itemAt(place) ?? []);
+    return glob(files, pattern);
   }
 
   /** Runs `action` on what each pattern matches. One that matches nothing is reported. */

@@ -1,26 +1,37 @@
 // -put, -get, -cp, -mv, -getmerge and their kin.
-import { randomUUID } from 'node:crypto';
-import fs from 'node:fs';
 import path from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { MrError } from '../../base/errors.ts';
-import { type Namespace, type Place, childOf, isLocal, isWithin, realPath, statOf, uriOf } from '../fs/places.ts';
+import type { MrError } from '../../base/errors.ts';
+import { local } from '../../fs/local.ts';
+import { contentOf, createFile } from '../fs/content.ts';
 import { isGlob } from '../fs/glob.ts';
+import { appendTo, attributesOf, makeDirectory, rename, setMode, setTimes } from '../fs/local-disk.ts';
+import {
+  type Item,
+  type Namespace,
+  type Place,
+  childOf,
+  isDirectory,
+  isLocal,
+  isWithin,
+  itemAt,
+  itemsIn,
+  parentOf,
+  removePlace,
+  uriOf,
+} from '../fs/places.ts';
 import {
   EXISTS,
   IS_DIRECTORY,
-  type Item,
   NOT_DIRECTORY,
   NOT_FOUND,
   type Session,
   type ShellCommand,
-  itemAt,
-  itemsIn,
   pathError,
 } from './session.ts';
 
 interface Destination extends Place {
-  readonly stats: fs.Stats | undefined;
+  /** Of what is there. */
+  readonly kind: Item['kind'] | undefined;
   /** It was written with a final `/`, `.` or `..`. */
   readonly namesDirectory: boolean;
 }
@@ -32,22 +43,22 @@ function destination(session: Session, operand: string, files: Namespace): Desti
     if (matches.length !== 1) throw pathError(place, matches.length === 0 ? NOT_FOUND : 'Too many matches');
     place = matches[0]!;
   }
-  const stats = statOf(place.local);
-  return { ...place, shown: stats ? place.shown : operand, stats, namesDirectory: /(^|\/)\.{0,2}$/.test(operand) };
+  const kind = itemAt(place)?.kind;
+  return { ...place, shown: kind ? place.shown : operand, kind, namesDirectory: /(^|\/)\.{0,2}$/.test(operand) };
 }
 
 function checkDestination(session: Session, to: Destination, sources: number): void {
   if (sources > 1) {
-    if (!to.stats?.isDirectory()) throw pathError(to, to.stats ? NOT_DIRECTORY : NOT_FOUND);
-  } else if (to.stats) {
-    if (!to.stats.isDirectory() && !session.has('f')) throw pathError(to, EXISTS);
-  } else if (to.namesDirectory || !statOf(path.dirname(to.local))) {
+    if (to.kind !== 'directory') throw pathError(to, to.kind ? NOT_DIRECTORY : NOT_FOUND);
+  } else if (to.kind) {
+    if (to.kind !== 'directory' && !session.has('f')) throw pathError(to, EXISTS);
+  } else if (to.namesDirectory || !itemAt(parentOf(to))) {
     throw pathError(to, `${NOT_FOUND}: \`${isLocal(to) ? `file://${to.path}` : uriOf(to)}'`);
   }
 }
 
 function targetFor(name: string, to: Destination): Place {
-  return to.stats?.isDirectory() || to.namesDirectory ? childOf(to, name) : to;
+  return to.kind === 'directory' || to.namesDirectory ? childOf(to, name) : to;
 }
 
 function pairError(from: Place, to: Place, reason: string): MrError {
@@ -55,45 +66,31 @@ function pairError(from: Place, to: Place, reason: string): MrError {
 }
 
 function checkNotIntoItself(from: Item, target: Place): void {
-  const [source, copy] = [realPath(from.local), realPath(target.local)];
+  const [source, copy] = [local.resolve(from.local), local.resolve(target.local)];
   if (source === copy) throw pairError(from, target, 'are identical');
   if (isWithin(source, copy)) throw pairError(from, target, 'is a subdirectory of itself');
 }
 
-/** The file appears whole or not at all. Its temporary name is hidden, so that no job takes it for input. */
-async function replaceFile(target: Place, write: (temporary: string) => Promise<void>): Promise<void> {
-  const directory = path.dirname(target.local);
-  fs.mkdirSync(directory, { recursive: true });
-  const temporary = path.join(directory, `.${randomUUID()}._COPYING_`);
-  try {
-    await write(temporary);
-    fs.renameSync(temporary, target.local);
-  } finally {
-    fs.rmSync(temporary, { force: true });
-  }
-}
-
 function checkWritable(session: Session, target: Place): void {
-  const existing = statOf(target.local);
+  const existing = itemAt(target);
   if (!existing) return;
-  if (!session.has('f') || existing.isDirectory()) throw pathError(target, EXISTS);
+  if (!session.has('f') || existing.kind === 'directory') throw pathError(target, EXISTS);
   session.files.assertRemovable(target);
 }
 
 async function copy(session: Session, from: Item, target: Place): Promise<void> {
-  if (from.stats.isDirectory()) {
-    if (statOf(target.local)?.isDirectory() === false) throw pathError(target, NOT_DIRECTORY);
-    fs.mkdirSync(target.local, { recursive: true });
+  const kept = [...session.options.keys()].some((option) => option.startsWith('p')) && attributesOf(from.local);
+  if (from.kind === 'directory') {
+    if (itemAt(target) && !isDirectory(target)) throw pathError(target, NOT_DIRECTORY);
+    makeDirectory(target.local);
     await session.each(itemsIn(from), (child) => copy(session, child, childOf(target, path.basename(child.local))));
   } else {
     checkWritable(session, target);
-    await replaceFile(target, (temporary) =>
-      pipeline(fs.createReadStream(from.local, { highWaterMark: 1 << 20 }), fs.createWriteStream(temporary)),
-    );
+    await createFile(target, contentOf(from));
   }
-  if ([...session.options.keys()].some((option) => option.startsWith('p'))) {
-    fs.chmodSync(target.local, from.stats.mode & 0o1777);
-    fs.utimesSync(target.local, from.stats.atime, from.stats.mtime);
+  if (kept) {
+    setMode(target.local, kept.mode);
+    setTimes(target.local, kept);
   }
 }
 
@@ -107,7 +104,7 @@ async function transfer(
   checkDestination(session, to, sources.length);
   await session.each(sources, (from) => {
     const target = targetFor(path.basename(from.local), to);
-    if (from.stats.isDirectory()) checkNotIntoItself(from, target);
+    if (from.kind === 'directory') checkNotIntoItself(from, target);
     return action(session, from, target);
   });
 }
@@ -121,7 +118,7 @@ async function upload(session: Session, operands: string[], action: typeof copy)
   }
   const target = targetFor('-', to);
   checkWritable(session, target);
-  await replaceFile(target, (temporary) => pipeline(process.stdin, fs.createWriteStream(temporary)));
+  await createFile(target, process.stdin);
 }
 
 const THREADS = '[-t <thread count>] [-q <thread pool queue size>]';
@@ -139,11 +136,11 @@ export const moveFromLocal: ShellCommand = {
   operands: [1],
   run: (session, operands) =>
     upload(session, operands, async (_, from, target) => {
-      if (statOf(target.local)?.isDirectory()) throw pathError(target, EXISTS);
+      if (isDirectory(target)) throw pathError(target, EXISTS);
       checkNotIntoItself(from, target);
       session.files.assertRemovable(from);
       await copy(session, from, target);
-      if (!session.failed) fs.rmSync(from.local, { recursive: true });
+      if (!session.failed) await removePlace(from);
     }),
 };
 
@@ -169,9 +166,9 @@ export const cp: ShellCommand = {
 
 function move(session: Session, from: Item, target: Place): void {
   if (isLocal(from) !== isLocal(target)) throw pathError(from, 'Does not match target filesystem');
-  if (statOf(target.local)) throw pathError(target, EXISTS);
+  if (itemAt(target)) throw pathError(target, EXISTS);
   session.files.assertRemovable(from);
-  fs.renameSync(from.local, target.local);
+  rename(from.local, target.local);
 }
 
 export const mv: ShellCommand = {
@@ -189,20 +186,20 @@ export const getmerge: ShellCommand = {
   operands: [2],
   async run(session, operands) {
     const target = session.place(operands.pop()!, session.files.localSide);
-    if (statOf(target.local)?.isDirectory()) throw pathError(target, IS_DIRECTORY);
-    const sources = session.expand(operands).flatMap((item) => (item.stats.isDirectory() ? itemsIn(item) : [item]));
+    if (isDirectory(target)) throw pathError(target, IS_DIRECTORY);
+    const sources = session.expand(operands).flatMap((item) => (item.kind === 'directory' ? itemsIn(item) : [item]));
     if (session.failed) return;
     async function* merged(): AsyncGenerator<Buffer | string> {
-      for (const { local, stats } of sources) {
-        if (stats.isDirectory() || (stats.size === 0 && session.has('skip-empty-file'))) continue;
-        yield* fs.createReadStream(local, { highWaterMark: 1 << 20 });
+      for (const source of sources) {
+        if (source.kind === 'directory' || (source.size === 0 && session.has('skip-empty-file'))) continue;
+        yield* contentOf(source);
         if (session.has('nl')) yield '\n';
       }
     }
     // Launchers merge to /dev/stdout, which must not be replaced.
     if (target.local === '/dev/stdout') for await (const chunk of merged()) await session.write(chunk);
-    else if (statOf(target.local)?.isFile() === false) await pipeline(merged, fs.createWriteStream(target.local));
-    else await replaceFile(target, (temporary) => pipeline(merged, fs.createWriteStream(temporary)));
+    else if (itemAt(target)?.kind === 'stream') await appendTo(target.local, merged());
+    else await createFile(target, merged());
   },
 };
 
@@ -212,15 +209,13 @@ export const appendToFile: ShellCommand = {
   operands: [2],
   async run(session, operands) {
     const target = session.place(operands.pop()!);
-    if (itemAt(target)?.stats.isDirectory()) throw pathError(target, IS_DIRECTORY);
+    if (isDirectory(target)) throw pathError(target, IS_DIRECTORY);
     if (session.files.leadsOutside(target)) throw pathError(target, 'Permission denied: a link leads out of the root');
-    fs.mkdirSync(path.dirname(target.local), { recursive: true });
-    const append = (source: NodeJS.ReadableStream): Promise<void> =>
-      pipeline(source, fs.createWriteStream(target.local, { flags: 'a' }));
-    if (operands.length === 1 && operands[0] === '-') return append(process.stdin);
+    makeDirectory(path.dirname(target.local));
+    if (operands.length === 1 && operands[0] === '-') return appendTo(target.local, process.stdin);
     await session.each(session.expand(operands, session.files.localSide), (from) => {
       checkNotIntoItself(from, target);
-      return append(fs.createReadStream(from.local));
+      return appendTo(target.local, contentOf(from));
     });
   },
 };

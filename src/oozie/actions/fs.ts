@@ -1,16 +1,24 @@
-import { execFile } from 'node:child_process';
-import fs from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import { errorMessage } from '../../base/errors.ts';
-import { type Place, childrenOf, isWithin, splitUri, statOf } from '../../hadoop/fs/places.ts';
+import { isLink, makeDirectory, rename, setMode, touch } from '../../hadoop/fs/local-disk.ts';
+import {
+  type Place,
+  childOf,
+  childrenOf,
+  isDirectory,
+  isWithin,
+  itemAt,
+  parentOf,
+  splitUri,
+} from '../../hadoop/fs/places.ts';
 import { glob } from '../../hadoop/fs/glob.ts';
+import { runProcess } from '../../workflow/execution/run-process.ts';
 import type { Application } from '../application.ts';
 import { type Element, child } from '../xml/document.ts';
 import { type ActionContext, ActionError } from './action.ts';
 import { deleteMatches, disposableMatches } from './removal.ts';
 
-type Command = (element: Element, application: Application) => void | Promise<void>;
+type Command = (element: Element, application: Application, attempt: ActionContext['attempt']) => void | Promise<void>;
 
 const PATHS_PER_CALL = 500;
 
@@ -20,40 +28,34 @@ function absolutePath(element: Element, attribute = 'path'): string {
   throw new ActionError('FS011', `FS011: ${element.name}: the path "${text}" is not absolute`);
 }
 
-function mkdir({ local }: Place): void {
-  fs.mkdirSync(local, { recursive: true });
-}
-
 const move: Command = (element, application) => {
   const pattern = absolutePath(element, 'source');
   const target = application.files.resolve(absolutePath(element, 'target'));
   const sources = disposableMatches(pattern, application);
   if (sources.length === 0) throw new ActionError('FS006', `FS006: move: the source ${pattern} does not exist`);
-  const isIntoDirectory = statOf(target.local)?.isDirectory();
+  const isIntoDirectory = isDirectory(target);
   if (sources.length > 1 && !isIntoDirectory) {
     throw new ActionError('FS012', `FS012: move: several sources need a directory, and ${target.shown} is not one`);
   }
   for (const source of sources) {
-    const destination = isIntoDirectory ? path.join(target.local, path.basename(source.local)) : target.local;
+    const destination = isIntoDirectory ? childOf(target, path.basename(source.local)) : target;
     const refuse = (why: string): never => {
       throw new ActionError('FS008', `FS008: cannot move ${source.shown} to ${target.shown}: ${why}`);
     };
-    if (destination === source.local) continue;
-    if (statOf(destination)) refuse('the target exists');
-    if (!statOf(path.dirname(destination))?.isDirectory()) refuse("the target's parent directory does not exist");
-    if (isWithin(source.local, destination)) refuse('the target is inside the source');
-    fs.renameSync(source.local, destination);
+    if (destination.local === source.local) continue;
+    if (itemAt(destination)) refuse('the target exists');
+    if (!isDirectory(parentOf(destination))) refuse("the target's parent directory does not exist");
+    if (isWithin(source.local, destination.local)) refuse('the target is inside the source');
+    rename(source.local, destination.local);
   }
 };
 
 const touchz: Command = (element, { files }) => {
-  const { local, shown } = files.resolve(absolutePath(element));
-  const existing = statOf(local);
-  if (existing && (existing.isDirectory() || existing.size > 0)) {
-    throw new ActionError('FS001', `touchz: ${shown} is ${existing.isDirectory() ? 'a directory' : 'not empty'}`);
-  }
-  fs.mkdirSync(path.dirname(local), { recursive: true });
-  fs.writeFileSync(local, '');
+  const place = files.resolve(absolutePath(element));
+  const existing = itemAt(place);
+  if (existing?.kind === 'directory') throw new ActionError('FS001', `touchz: ${place.shown} is a directory`);
+  if (existing?.size) throw new ActionError('FS001', `touchz: ${place.shown} is not empty`);
+  touch(place.local);
 };
 
 /** What a `chmod` or `chgrp` changes, children before their directory. Links inside a directory are left alone. */
@@ -65,8 +67,8 @@ function affected(element: Element, { files }: Application): string[] {
   if (outside) throw new ActionError('FS001', `${element.name}: a link leads out of the root at ${outside.shown}`);
   const withChildren = (element.attributes['dir-files'] ?? 'true').trim().toLowerCase() === 'true';
   const collect = (place: Place, levels: number): string[] => {
-    const inner = levels > 0 && statOf(place.local)?.isDirectory() ? childrenOf(place) : [];
-    const real = inner.filter(({ local }) => !fs.lstatSync(local).isSymbolicLink());
+    const inner = levels > 0 && isDirectory(place) ? childrenOf(place) : [];
+    const real = inner.filter(({ local }) => !isLink(local));
     return [...real.flatMap((entry) => collect(entry, levels - 1)), place.local];
   };
   return matches.flatMap((place) => collect(place, withChildren ? (child(element, 'recursive') ? Infinity : 1) : 0));
@@ -86,20 +88,22 @@ function parsePermissions(text: string): number {
 
 const chmod: Command = (element, application) => {
   const mode = parsePermissions(element.attributes.permissions!.trim());
-  for (const local of affected(element, application)) fs.chmodSync(local, mode);
+  for (const local of affected(element, application)) setMode(local, mode);
 };
 
 /** Node cannot look up a group by name, so the system's command does the work. */
-const chgrp: Command = async (element, application) => {
+const chgrp: Command = async (element, application, attempt) => {
   const paths = affected(element, application);
   while (paths.length > 0) {
-    await promisify(execFile)('chgrp', ['--', element.attributes.group!.trim(), ...paths.splice(0, PATHS_PER_CALL)]);
+    const argv = ['chgrp', '--', element.attributes.group!.trim(), ...paths.splice(0, PATHS_PER_CALL)];
+    const { status, stderr } = await runProcess(argv, attempt);
+    if (status !== 0) throw new ActionError('FS001', stderr || `chgrp exited with status ${status}`);
   }
 };
 
 const COMMANDS: Readonly<Record<string, Command>> = {
   delete: (element, application) => deleteMatches(absolutePath(element), application),
-  mkdir: (element, { files }) => mkdir(files.resolve(absolutePath(element))),
+  mkdir: (element, { files }) => makeDirectory(files.resolve(absolutePath(element)).local),
   move,
   touchz,
   chmod,
@@ -110,7 +114,7 @@ export async function runFs({ body, application, attempt }: ActionContext): Prom
   for (const element of body.children.filter(({ name }) => Object.hasOwn(COMMANDS, name))) {
     attempt.signal.throwIfAborted();
     try {
-      await COMMANDS[element.name]!(element, application);
+      await COMMANDS[element.name]!(element, application, attempt);
     } catch (error) {
       throw error instanceof ActionError ? error : new ActionError('FS001', `${element.name}: ${errorMessage(error)}`);
     }
@@ -123,5 +127,5 @@ export async function prepare({ body, application }: ActionContext): Promise<voi
   const paths = (name: string): string[] =>
     steps.filter((step) => step.name === name).map(({ attributes }) => attributes.path!.trim());
   for (const pattern of paths('delete')) await deleteMatches(pattern, application);
-  for (const uri of paths('mkdir')) mkdir(application.files.resolve(uri));
+  for (const uri of paths('mkdir')) makeDirectory(application.files.resolve(uri).local);
 }

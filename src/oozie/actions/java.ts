@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { statOf } from '../../hadoop/fs/places.ts';
+import { local } from '../../fs/local.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
 import { child } from '../xml/document.ts';
 import { type ActionContext, ActionError, type ActionOutput, LAUNCH_FAILED, textOf, textsOf } from './action.ts';
@@ -10,7 +10,9 @@ import { capturedOutput, exitMessage, inWorkspace } from './workspace.ts';
 function findJava(): string {
   const { JAVA_HOME, PATH = '' } = process.env;
   const directories = [...(JAVA_HOME ? [path.join(JAVA_HOME, 'bin')] : []), ...PATH.split(':')];
-  const java = directories.map((directory) => path.resolve(directory, 'java')).find((file) => statOf(file)?.isFile());
+  const java = directories
+    .map((directory) => path.resolve(directory, 'java'))
+    .find((file) => local.stat(file)?.kind === 'file');
   if (!java) throw new ActionError(LAUNCH_FAILED, 'a java action needs Java: put `java` on the PATH, or set JAVA_HOME');
   return java;
 }
@@ -45,10 +47,10 @@ export function runJava(context: ActionContext): Promise<ActionOutput> {
     ];
     const result = await runProcess(argv, attempt, { cwd: directory, env });
     const exceptionFile = path.join(directory, EXCEPTION_FILE);
-    if (statOf(exceptionFile))
+    if (local.stat(exceptionFile))
       throw new ActionError(LAUNCH_FAILED, exceptionMessage(fs.readFileSync(exceptionFile, 'utf8')));
     if (result.status !== 0) throw new ActionError(String(result.status), exitMessage(mainClass, result));
-    const output = child(body, 'capture-output') && statOf(outputFile);
+    const output = child(body, 'capture-output') && local.stat(outputFile);
     return output && capturedOutput(workspace, output.size, () => fs.readFileSync(outputFile, 'utf8'));
   });
 }

@@ -1,9 +1,9 @@
 // Deleting is recursive and its path is built from variables, so one empty variable must not cost a user their files.
-import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { MrError } from '../../base/errors.ts';
-import { type Place, isLocal, isWithin, realPath, splitUri } from '../../hadoop/fs/places.ts';
+import { local as disk } from '../../fs/local.ts';
+import { type Place, isLocal, isWithin, removePlace, splitUri } from '../../hadoop/fs/places.ts';
 import { glob } from '../../hadoop/fs/glob.ts';
 import { mrHome } from '../../base/home.ts';
 import type { Application } from '../application.ts';
@@ -16,7 +16,7 @@ const ANYTHING = /^(?=.*\*)[*?.]+$/;
 export function assertDisposable(place: Place, { files, directory }: Application): void {
   files.assertRemovable(place);
   // Only the parent's links are followed, since removing a link leaves what it leads to.
-  const spellings = [place.local, path.join(realPath(path.dirname(place.local)), path.basename(place.local))];
+  const spellings = [place.local, path.join(disk.resolve(path.dirname(place.local)), path.basename(place.local))];
   const refuse = (what: string): never => {
     throw new MrError('MR_PATH', `refusing to remove ${place.shown}: it is or holds ${what}`);
   };
@@ -29,14 +29,14 @@ export function assertDisposable(place: Place, { files, directory }: Application
     [mrHome(), 'the run store'],
   ] as [string, string][];
   for (const [kept, what] of precious) {
-    if (spellings.some((local) => isWithin(local, kept) || isWithin(local, realPath(kept)))) refuse(what);
+    if (spellings.some((local) => isWithin(local, kept) || isWithin(local, disk.resolve(kept)))) refuse(what);
   }
 }
 
 /** Removes all the places or, if one of them is refused, none. */
 export async function remove(places: readonly Place[], application: Application): Promise<void> {
   for (const place of places) assertDisposable(place, application);
-  for (const { local } of places) await fs.promises.rm(local, { recursive: true, force: true });
+  for (const place of places) await removePlace(place);
 }
 
 /** The matches of a glob that is to be deleted or moved. Emptying a directory is as bad as removing it. */
@@ -48,7 +48,10 @@ export function disposableMatches(pattern: string, application: Application): Pl
   if (parts.slice(named).some(Boolean)) {
     const parent = parts.slice(0, named).join('/') || (rest.startsWith('/') ? '/' : '.');
     for (const emptied of glob(files, prefix + parent)) {
-      assertDisposable({ ...emptied, local: isLocal(emptied) ? realPath(emptied.local) : emptied.local }, application);
+      assertDisposable(
+        { ...emptied, local: isLocal(emptied) ? disk.resolve(emptied.local) : emptied.local },
+        application,
+      );
     }
   }
   const matches = glob(files, pattern);

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
-import { statOf } from '../../hadoop/fs/places.ts';
+import { local } from '../../fs/local.ts';
 import { faultOf } from '../../streaming/diagnose.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
 import { child } from '../xml/document.ts';
@@ -21,7 +21,7 @@ function environment({ body }: ActionContext, { env, shims }: Workspace): NodeJS
 /** Oozie looks only for the base name. Where that finds nothing, the path as written is the best guess. */
 function findProgram(exec: string, directory: string, searchPath: string): string {
   const name = path.basename(exec);
-  const isFile = (...parts: string[]): boolean => statOf(path.resolve(directory, ...parts))?.isFile() ?? false;
+  const isFile = (...parts: string[]): boolean => local.stat(path.resolve(directory, ...parts))?.kind === 'file';
   if (isFile(name)) return `./${name}`;
   if (searchPath.split(':').some((entry) => isFile(entry, name))) return name;
   if (isFile(exec)) return path.resolve(directory, exec);

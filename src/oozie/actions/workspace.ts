@@ -2,8 +2,9 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { local as disk } from '../../fs/local.ts';
 import { unpackArchive } from '../../hadoop/fs/archive.ts';
-import { type Place, childrenOf, statOf } from '../../hadoop/fs/places.ts';
+import { type Place, itemAt, itemsIn } from '../../hadoop/fs/places.ts';
 import { writeShims } from '../../hadoop/shims.ts';
 import { isAbandoned, isOwnDirectory, ownedName } from '../../base/owner.ts';
 import { parseProperties } from '../properties.ts';
@@ -49,16 +50,16 @@ function shipped({ body, application }: ActionContext, tag: string): [string, Pl
 function libraries({ application }: ActionContext, configuration: Properties): [string, Place][] {
   const paths = commaList([application.properties.get('oozie.libpath'), configuration.get('oozie.libpath')]);
   return [...paths.map((uri) => application.files.resolve(uri)), application.resolve('lib')]
-    .filter(({ local }) => statOf(local))
-    .flatMap((place) => (statOf(place.local)!.isDirectory() ? childrenOf(place) : [place]))
-    .filter(({ local }) => statOf(local)?.isFile())
+    .flatMap((place) => itemAt(place) ?? [])
+    .flatMap((item) => (item.kind === 'directory' ? itemsIn(item) : [item]))
+    .filter(({ kind }) => kind === 'file')
     .map((place) => [path.basename(place.local), place]);
 }
 
 /** A copy, so that it can be made executable and a script cannot change the original. Jars are only ever read. */
 async function localize(source: string, target: string): Promise<void> {
   if (source.endsWith('.jar')) return fs.promises.symlink(source, target);
-  if (statOf(source)?.isDirectory()) {
+  if (disk.stat(source)?.kind === 'directory') {
     fs.mkdirSync(target);
     for (const name of fs.readdirSync(source)) await localize(path.join(source, name), path.join(target, name));
     return;

@@ -1,4 +1,4 @@
-import fs from 'node:fs';
+import { visibleItemAt } from '../../hadoop/fs/places.ts';
 import type { ActiveRun } from '../../workflow/execution/active-run.ts';
 import type { RunRecord } from '../../workflow/store/records.ts';
 import type { RunStore } from '../../workflow/store/store.ts';
@@ -26,7 +26,7 @@ function check(coordinator: Coordinator, { nominalTime, data }: Action, waitedMs
   const lookout = {
     nominalTime,
     createdAt: data.createdAt,
-    exists: (uri: string) => fs.existsSync(files.resolve(uri).local),
+    exists: (uri: string) => visibleItemAt(files.resolve(uri)) !== undefined,
   };
   const inputs = instancesOf(coordinator.inputs, coordinator, nominalTime);
   const fixed = new Map([...inputs].filter(([, input]) => isFixed(input)));

@@ -1,6 +1,5 @@
 // The `wf:`, `fs:` and `hadoop:` functions.
-import type { Stats } from 'node:fs';
-import { childrenOf, statOf } from '../../hadoop/fs/places.ts';
+import { type Item, itemAt, itemsIn } from '../../hadoop/fs/places.ts';
 import { glob } from '../../hadoop/fs/glob.ts';
 import type { CounterGroups } from '../../workflow/store/records.ts';
 import type { Application } from '../application.ts';
@@ -59,17 +58,23 @@ function counters({ results }: WorkflowFacts, node: Value): Value {
   ]);
 }
 
-function stat({ application }: WorkflowFacts, uri: Value): Stats | undefined {
-  return statOf(application.files.resolve(toText(uri)).local);
+function itemOf({ application }: WorkflowFacts, uri: Value): Item | undefined {
+  return itemAt(application.files.resolve(toText(uri)));
 }
 
 /** HDFS gives a directory no length. */
-const lengthOf = (stats: Stats | undefined): bigint => BigInt(stats?.isFile() ? stats.size : 0);
+const lengthOf = ({ kind, size }: Item): bigint => BigInt(kind === 'file' ? size : 0);
 
-function dirSize(facts: WorkflowFacts, uri: Value): Value {
-  if (!stat(facts, uri)?.isDirectory()) return -1n;
-  const entries = childrenOf(facts.application.files.resolve(toText(uri)));
-  return entries.reduce((sum, { local }) => sum + lengthOf(statOf(local)), 0n);
+/** A function that gives -1 for what does not exist. */
+function measuring(measure: (item: Item) => bigint): (facts: WorkflowFacts, uri: Value) => Value {
+  return (facts, uri) => {
+    const item = itemOf(facts, uri);
+    return item ? measure(item) : -1n;
+  };
+}
+
+function dirSize(item: Item): bigint {
+  return item.kind === 'directory' ? itemsIn(item).reduce((sum, entry) => sum + lengthOf(entry), 0n) : -1n;
 }
 
 function needsCluster(name: string): never {
@@ -96,10 +101,10 @@ export const WORKFLOW_FUNCTIONS: Functions<WorkflowFacts> = {
   'wf:actionTrackerUri': about(({ externalId }) => externalId && 'local'),
   'wf:actionData': ({ results }, node) => new Map(Object.entries(results.get(toText(node))?.output ?? {})),
   'fs:exists': ({ application }, pattern) => glob(application.files, toText(pattern)).length > 0,
-  'fs:isDir': (facts, uri) => stat(facts, uri)?.isDirectory() ?? false,
-  'fs:fileSize': (facts, uri) => (stat(facts, uri) ? lengthOf(stat(facts, uri)) : -1n),
-  'fs:blockSize': (facts, uri) => (stat(facts, uri) ? (stat(facts, uri)!.isFile() ? BLOCK_BYTES : 0n) : -1n),
-  'fs:dirSize': dirSize,
+  'fs:isDir': (facts, uri) => itemOf(facts, uri)?.kind === 'directory',
+  'fs:fileSize': measuring(lengthOf),
+  'fs:blockSize': measuring(({ kind }) => (kind === 'file' ? BLOCK_BYTES : 0n)),
+  'fs:dirSize': measuring(dirSize),
   'hadoop:counters': counters,
   'hadoop:conf': (_facts, _host, _name) => needsCluster('hadoop:conf'),
   'hcat:exists': (_facts, _uri) => needsCluster('hcat:exists'),
