@@ -5,7 +5,8 @@ import { currentLaunch } from '../workflow/execution/active-run.ts';
 import type { RunRecord } from '../workflow/store/records.ts';
 import type { NewRun } from '../workflow/store/runs.ts';
 import type { RunStore } from '../workflow/store/store.ts';
-import type { Application, JobKind, Submission } from './application.ts';
+import type { Application } from './application.ts';
+import type { JobKind, Submission } from './submission.ts';
 import type { Properties } from './xml/configuration.ts';
 
 export interface OozieJob extends Submission {

@@ -4,7 +4,7 @@ import { getProperties } from 'properties-file';
 import { MrError, errorMessage } from '../base/errors.ts';
 import { CONSTANTS, TIME_FIELDS } from './el/basic.ts';
 import { Findings, type SourceFile } from './findings.ts';
-import type { JobKind } from './application.ts';
+import type { JobKind } from './submission.ts';
 import { type Properties, readConfiguration } from './xml/configuration.ts';
 import { type Element, NOT_UTF8, parseDocument } from './xml/document.ts';
 import { UNCHECKED, checkShape } from './xml/shape.ts';

@@ -5,7 +5,7 @@ import type { Argv } from 'yargs';
 import { MrError, UsageError } from '../../base/errors.ts';
 import { chosenFsRoot, defaultFsRoot } from '../../hadoop/fs/places.ts';
 import { registerHandlers } from '../../oozie/actions/handlers.ts';
-import { KINDS, type JobKind, type Submission } from '../../oozie/application.ts';
+import { KINDS, type JobKind, type Submission } from '../../oozie/submission.ts';
 import type { RerunOptions } from '../../oozie/coordinator/rerun.ts';
 import { Findings, InvalidApplication } from '../../oozie/findings.ts';
 import { readConfigFile } from '../../oozie/properties.ts';

@@ -1,4 +1,4 @@
-import { KINDS, type JobKind, type Submission } from '../../oozie/application.ts';
+import { KINDS, type JobKind, type Submission } from '../../oozie/submission.ts';
 import { loadBundle } from '../../oozie/bundle/load.ts';
 import { loadCoordinator } from '../../oozie/coordinator/load.ts';
 import { Findings, displayPath } from '../../oozie/findings.ts';

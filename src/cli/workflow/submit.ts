@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { UsageError } from '../../base/errors.ts';
-import { KINDS, type JobKind, type Submission } from '../../oozie/application.ts';
+import { KINDS, type JobKind, type Submission } from '../../oozie/submission.ts';
 import { loadBundle } from '../../oozie/bundle/load.ts';
 import { submitBundle } from '../../oozie/bundle/run.ts';
 import { loadCoordinator } from '../../oozie/coordinator/load.ts';

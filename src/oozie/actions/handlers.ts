@@ -3,7 +3,7 @@ import path from 'node:path';
 import { MrError, errorCode, errorMessage } from '../../base/errors.ts';
 import { loadModule } from '../../workflow/load-module.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
-import type { Submission } from '../application.ts';
+import type { Submission } from '../submission.ts';
 import type { Element } from '../xml/document.ts';
 import { type ActionContext, ActionError, type ActionOutput, LAUNCH_FAILED } from './action.ts';
 import { exitMessage, inWorkspace } from './workspace.ts';

@@ -1,4 +1,5 @@
-import { Application, childSubmission, type Submission } from '../application.ts';
+import { Application } from '../application.ts';
+import { childSubmission, type Submission } from '../submission.ts';
 import type { Coordinator } from '../coordinator/actions.ts';
 import { parseTime } from '../coordinator/functions.ts';
 import { loadCoordinator } from '../coordinator/load.ts';

@@ -14,7 +14,7 @@ import { runHandler } from '../actions/handlers.ts';
 import { runJava } from '../actions/java.ts';
 import { runMapReduce } from '../actions/map-reduce.ts';
 import { runShell } from '../actions/shell.ts';
-import { childSubmission, type Submission } from '../application.ts';
+import { childSubmission, type Submission } from '../submission.ts';
 import type { Scope } from '../el/evaluate.ts';
 import { ElError } from '../el/values.ts';
 import { DefinitionError } from '../findings.ts';

@@ -2,7 +2,7 @@
 import type { ActiveRun } from '../../workflow/execution/active-run.ts';
 import { endingOf } from '../../workflow/triggers/runs.ts';
 import { Findings } from '../findings.ts';
-import type { Submission } from '../application.ts';
+import type { Submission } from '../submission.ts';
 import { loadWorkflow } from './load.ts';
 import { resubmitWorkflow, submitWorkflow } from './stored.ts';
 

@@ -1,0 +1,35 @@
+export type JobKind = 'workflow' | 'coordinator' | 'bundle';
+
+/** What the user asks for. */
+export interface Submission {
+  /** As given, before defaults and references. */
+  readonly properties: Readonly<Record<string, string>>;
+  /** The local directory that stands for HDFS, absolute. */
+  readonly root: string;
+  /** The absolute path of the module that runs other action types, and those types. */
+  readonly handlers?: { readonly module: string; readonly types: readonly string[] } | undefined;
+  /** Files as they were at submission, by local path. Absent until then. */
+  readonly sources?: Readonly<Record<string, string>> | undefined;
+  /** For a sub-workflow: how many workflows are above it, and the `<global>` configuration that they pass down. */
+  readonly depth?: number | undefined;
+  readonly inherited?: Readonly<Record<string, string>> | undefined;
+}
+
+export const KINDS = {
+  workflow: { property: 'oozie.wf.application.path', defaults: 'config-default.xml' },
+  coordinator: { property: 'oozie.coord.application.path', defaults: 'coord-config-default.xml' },
+  bundle: { property: 'oozie.bundle.application.path', defaults: 'bundle-config-default.xml' },
+} as const;
+
+/** The submission of a child job of `kind`, which has only its own application path. */
+export function childSubmission(
+  parent: Submission,
+  kind: JobKind,
+  uri: string,
+  properties: Iterable<readonly [string, string]>,
+): Submission {
+  const own = new Map(properties);
+  for (const { property } of Object.values(KINDS)) own.delete(property);
+  own.set(KINDS[kind].property, uri);
+  return { root: parent.root, handlers: parent.handlers, properties: Object.fromEntries(own) };
+}
