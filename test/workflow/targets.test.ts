@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { Readable } from 'node:stream';
+import { gzipSync } from 'node:zlib';
 import { directory, file, task } from 'mr-engine/workflow';
 import { expect, test } from 'vitest';
 import { workbench } from './support.ts';
@@ -85,4 +86,19 @@ test("a target of the user's own takes part in completeness and lineage", async 
   expect((await box.run(Put())).states).toEqual({ Put: 'succeeded' });
   expect((await box.run(Put())).states).toEqual({ Put: 'skipped' });
   expect((await box.mr(['lineage', 'memory://k'])).stdout).toMatch(/^memory:\/\/k\n {2}An entry\n {2}written by Put/);
+});
+
+test('lines are read as a job reads them, and text as it is', async () => {
+  const box = workbench({
+    'out/a.gz': gzipSync('a\nb\n'),
+    'out/b': 'c',
+    saved: '\ufeffa\r\nb\n',
+    latin: Buffer.from('tea\ncafé\n', 'latin1'),
+  });
+  const linesOf = (target) => Readable.from(target.lines()).toArray();
+  expect([await linesOf(directory(box.at('out'))), await box.file('saved').text()]).toEqual([
+    ['a', 'b', 'c'],
+    'a\r\nb\n',
+  ]);
+  await expect(linesOf(box.file('latin'))).rejects.toThrow('latin, line 2 is not valid UTF-8');
 });

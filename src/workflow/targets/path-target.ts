@@ -1,33 +1,18 @@
+import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { MrError, errorCode } from '../../base/errors.ts';
+import { MrError } from '../../base/errors.ts';
 import { currentTask } from '../tasks/current.ts';
 import { Draft, locate } from './draft.ts';
 import { type Target, type TargetOptions, shortUri } from './target.ts';
 
-/** Streams a UTF-8 file's text, without a byte order mark. */
-export async function* decodedChunks(file: string): AsyncGenerator<string> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
-  try {
-    for await (const chunk of fs.createReadStream(file)) yield decoder.decode(chunk as Buffer, { stream: true });
-    yield decoder.decode();
-  } catch (error) {
-    if (errorCode(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
+/** Without a byte order mark. */
+async function textOf(file: string): Promise<string> {
+  const bytes = await fs.promises.readFile(file);
+  if (!isUtf8(bytes))
     throw new MrError('MR_INPUT', `${shortUri(file)} is not UTF-8 text. Convert it, or read its bytes.`);
-  }
-}
-
-/** Unlike `readline`, this leaves a lone CR inside its line, as a job does. */
-export async function* linesOf(file: string): AsyncGenerator<string> {
-  let rest = '';
-  for await (const chunk of decodedChunks(file)) {
-    const lines = chunk.split('\n');
-    lines[0] = rest + lines[0];
-    rest = lines.pop()!;
-    for (const line of lines) yield line.endsWith('\r') ? line.slice(0, -1) : line;
-  }
-  if (rest !== '') yield rest;
+  return bytes.toString().replace(/^\uFEFF/, '');
 }
 
 /**
@@ -88,13 +73,15 @@ export abstract class PathTarget implements Target {
   /** The whole content, which must be UTF-8. */
   async text(): Promise<string> {
     let text = '';
-    for (const file of this.files()) for await (const chunk of decodedChunks(file)) text += chunk;
+    for (const file of this.files()) text += await textOf(file);
     return text;
   }
 
-  /** Streams the lines, without their endings. */
+  /** Streams the lines as a job reads them, without their endings. */
   async *lines(): AsyncGenerator<string> {
-    for (const file of this.files()) yield* linesOf(file);
+    const files = this.files();
+    const { readLines } = await import('../../formats/read-file.ts');
+    for (const file of files) yield* readLines(file, shortUri(file));
   }
 
   /** Gives `write` the hidden path. What it leaves there takes the target's place, unless it fails. */
