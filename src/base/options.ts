@@ -16,9 +16,9 @@ export interface FlagValues {
 }
 
 /** With no `help` and no `flags`, an option is for the API alone. */
-export interface Option<Given = never> extends Partial<Flag> {
+export interface Option<Given = never, Value = unknown> extends Partial<Flag> {
   /** Gives the value in its standard form, or refuses it. */
-  readonly check: (value: Given, name: string) => unknown;
+  readonly check: (value: Given, name: string) => Value;
   /** One that depends on other things is told in `help`. */
   readonly default?: string | number | boolean;
   /** From the flag's text to what the API takes, where the two differ. */
@@ -90,7 +90,7 @@ export function countFromText(text: string): number | string {
 }
 
 /** The part of a row that makes it a count. */
-export function wholeNumber(least: number, most: number = Infinity) {
+export function wholeNumber(least: number, most: number = Infinity): Option<number, number> {
   const range = most < Infinity ? ` from ${least} to ${most}` : least > 0 ? ` from ${least}` : '';
   const check = (value: number, name: string): number =>
     Number.isInteger(value) && value >= least && value <= most

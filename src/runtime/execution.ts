@@ -122,18 +122,9 @@ export class Execution {
     }
     if (settings.runner) this.runner = await loadRunner(settings.runner, settings.workers);
     const { runner } = this;
-    const { output } = settings;
     signal.throwIfAborted();
-    if (output !== undefined) {
-      if (await fileSystemOf(output).recover(output))
-        monitor.warn(`${output} is put back: a job was killed while it replaced it`);
-      await checkOutput(output, settings.overwrite);
-      await checkOutputIsApart(output, settings);
-    }
-    const { tmpDir, resume, cwd, input } = settings;
-    const isShared = settings.runner !== undefined;
-    const workspace = (this.workspace = new Workspace({ tmpDir, output, resume, isShared, cwd, input }));
-    await workspace.open();
+    if (settings.output !== undefined) await this.checkOutputPlace(settings.output);
+    const workspace = await this.openWorkspace();
     if ('module' in program || planSteps(program.description, settings).some(runsFunctions)) runner.warmUp?.();
     const loaded = await loadProgram(program, workspace.scratchDir, settings.workers > 0);
     const { description } = loaded;
@@ -147,23 +138,28 @@ export class Execution {
     const wholeParts = description.output !== undefined;
     monitor.reporter?.begin(steps, inputs.files, inputs.bytes);
     await runner.start({ program, loaded, setup, signal, report });
-    const { sinks, ...totals } = await runSteps({
-      steps,
-      setup,
-      inputs,
-      ledger,
-      runner,
-      target,
-      wholeParts,
-      signal,
-      report,
-    });
+    const request = { steps, setup, inputs, ledger, runner, target, wholeParts, signal, report };
+    const { sinks, ...totals } = await runSteps(request);
     const result = { ...totals, ...sinks[0]! };
     // A cluster is not kept waiting while the result is committed or read.
     if (settings.runner) await runner.close();
     await checkUnchanged(inputs.files);
     if (settings.rejects?.file) await writeRejectsFile(settings.rejects.file, result.rejects, signal);
     return result;
+  }
+
+  private async checkOutputPlace(output: string): Promise<void> {
+    if (await fileSystemOf(output).recover(output))
+      this.monitor.warn(`${output} is put back: a job was killed while it replaced it`);
+    await checkOutput(output, this.settings.overwrite);
+    await checkOutputIsApart(output, this.settings);
+  }
+
+  private async openWorkspace(): Promise<Workspace> {
+    const { tmpDir, output, resume, runner, cwd, input } = this.settings;
+    this.workspace = new Workspace({ tmpDir, output, resume, isShared: runner !== undefined, cwd, input });
+    await this.workspace.open();
+    return this.workspace;
   }
 
   private async findInputs(sources: readonly LeafSource[], workspace: Workspace): Promise<Inputs> {
