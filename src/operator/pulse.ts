@@ -38,13 +38,13 @@ export class Pulse {
     this.beat();
   }
 
-  /** The process group of the attempt's command, or 0. */
+  /** The leader of the session of the attempt's command, or 0. */
   get child(): number {
     return Atomics.load(this.words, CHILD);
   }
 
-  set child(group: number) {
-    Atomics.store(this.words, CHILD, group);
+  set child(pid: number) {
+    Atomics.store(this.words, CHILD, pid);
   }
 
   cancel(): void {

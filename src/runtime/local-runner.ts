@@ -11,7 +11,7 @@ import { TaskError, mayHeal } from './tasks/failure.ts';
 import type { Attempt, AttemptOutcome, JobSetup, Task, TaskFailure } from './tasks/protocol.ts';
 import { TaskHost } from './tasks/task-host.ts';
 import { inParallel } from '../base/in-parallel.ts';
-import { LastWords } from './last-words.ts';
+import { OutOfMemoryNotice } from './out-of-memory-notice.ts';
 import type { Runner, RunnerJob, StageObserver } from './runner.ts';
 import { ThreadPool } from './thread-pool.ts';
 import { WatchedAttempt } from './watched-attempt.ts';
@@ -147,7 +147,7 @@ export class LocalRunner implements Runner {
   private description!: JobDescription;
   private readonly workers: number;
   private readonly control: JobControl;
-  private readonly lastWords = new LastWords();
+  private readonly memoryNotice = new OutOfMemoryNotice();
   private pool: ThreadPool | undefined;
   private host: TaskHost | undefined;
 
@@ -170,7 +170,7 @@ export class LocalRunner implements Runner {
     const step = planSteps(this.description, setup.settings)[tasks[0]!.step]!;
     const isSmall =
       !this.pool && !runsFunctions(step) && tasks.reduce((total, { bytes }) => total + bytes, 0) < SMALL_STAGE_BYTES;
-    if (runsFunctions(step)) this.lastWords.watch(this.workers === 0);
+    if (runsFunctions(step)) this.memoryNotice.watch(this.workers === 0);
     const place = this.workers === 0 || isSmall ? this.inThisThread(setup) : this.inPool();
     const maxAttempts = this.description.attempts?.[tasks[0]!.phase] ?? setup.settings.maxAttempts;
     return new StageRun(setup, observer, place, maxAttempts).run(tasks, this.slots);
@@ -179,7 +179,7 @@ export class LocalRunner implements Runner {
   async close(): Promise<void> {
     const { pool } = this;
     this.pool = this.host = undefined;
-    await Promise.all([pool?.close(), this.lastWords.dismiss()]);
+    await Promise.all([pool?.close(), this.memoryNotice.dismiss()]);
   }
 
   private inThisThread(setup: JobSetup): Place {

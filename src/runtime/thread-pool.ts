@@ -5,7 +5,7 @@ import { errorCode, errorMessage } from '../base/errors.ts';
 import type { Pulse } from '../operator/pulse.ts';
 import type { TaskNote } from '../operator/scope.ts';
 import type { Attempt, AttemptOutcome, TaskFailure } from './tasks/protocol.ts';
-import { MEMORY_ADVICE } from './last-words.ts';
+import { MEMORY_ADVICE } from './out-of-memory-notice.ts';
 import type { AttemptMessage, StrayMessage, WorkerRequest } from './worker-protocol.ts';
 
 /** Threads start while the job is still being planned. More are started as tasks need them. */

@@ -1,4 +1,4 @@
-import { killGroup } from '../process/process-group.ts';
+import { killFamily } from '../process/family.ts';
 import { Pulse } from '../operator/pulse.ts';
 import type { TaskFailure } from './tasks/protocol.ts';
 
@@ -51,6 +51,6 @@ export class WatchedAttempt {
   }
 
   private killChild(): void {
-    if (this.pulse.child !== 0) killGroup(this.pulse.child);
+    if (this.pulse.child !== 0) killFamily(this.pulse.child);
   }
 }

@@ -9,7 +9,7 @@ import type { RunStore } from '../workflow/store/store.ts';
 import { apiRoutes } from './api/routes.ts';
 import type { ApiError } from './api/types.ts';
 import { requireToken, sameOrigin } from './guards.ts';
-import type { Supervisor } from './supervisor.ts';
+import type { RunKeeper } from './run-keeper.ts';
 
 const MAX_BODY_BYTES = 16_384;
 
@@ -33,7 +33,7 @@ function tooLarge(): never {
   throw new MrError('MR_TOO_LARGE', `a request's body may have at most ${MAX_BODY_BYTES} bytes.`);
 }
 
-export function createApp(store: RunStore, supervisor: Supervisor, token: string): Hono {
+export function createApp(store: RunStore, keeper: RunKeeper, token: string): Hono {
   const app = new Hono().use(sameOrigin);
   for (const [route, file, type] of ASSETS) {
     const body = fs.readFileSync(new URL(`./${file}`, import.meta.url), 'utf8');
@@ -41,7 +41,7 @@ export function createApp(store: RunStore, supervisor: Supervisor, token: string
   }
   return app
     .use('/api/*', requireToken(token), bodyLimit({ maxSize: MAX_BODY_BYTES, onError: tooLarge }))
-    .route('/api', apiRoutes(store, supervisor))
+    .route('/api', apiRoutes(store, keeper))
     .all('*', (c) => {
       throw new MrError('MR_NOT_FOUND', `there is no ${c.req.method} at this path.`);
     })

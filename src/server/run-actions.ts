@@ -12,11 +12,11 @@ import { control } from '../workflow/triggers/control.ts';
 import { UNFINISHED, reopen, toAction } from '../workflow/triggers/ledger.ts';
 import { endingOf } from '../workflow/triggers/runs.ts';
 import type { RerunRequest, RunAction } from './api/types.ts';
-import type { Supervisor } from './supervisor.ts';
+import type { RunKeeper } from './run-keeper.ts';
 
 interface Server {
   readonly store: RunStore;
-  readonly supervisor: Supervisor;
+  readonly keeper: RunKeeper;
 }
 
 const UNSUCCESSFUL = ['failed', 'missing', 'killed'] as const;
@@ -68,12 +68,12 @@ export function actionsFor(store: RunStore, run: RunRecord): RunAction[] {
   return (Object.keys(allowed) as RunAction[]).filter((action) => allowed[action]);
 }
 
-function serve({ store, supervisor }: Server, run: RunRecord): void {
+function serve({ store, keeper }: Server, run: RunRecord): void {
   store.transaction(() => {
     store.runs.update(run.id, { state: 'pending', status: null, error: null, endedAt: null });
     store.served.add(run);
   });
-  supervisor.startSoon(run.id);
+  keeper.startSoon(run.id);
 }
 
 function rerunWorkflow(server: Server, run: RunRecord, failedOnly: boolean): void {
@@ -111,7 +111,7 @@ async function rerunActions(server: Server, run: RunRecord, request: RerunReques
 }
 
 async function rerun(server: Server, run: RunRecord, request: RerunRequest): Promise<string> {
-  if (!resumesFromStore(run)) return server.supervisor.relaunch(run.launch!);
+  if (!resumesFromStore(run)) return server.keeper.relaunch(run.launch!);
   if (run.kind === 'workflow') {
     rerunWorkflow(server, run, request.failedOnly ?? true);
     return run.id;

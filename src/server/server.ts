@@ -10,7 +10,7 @@ import { mrHome } from '../base/home.ts';
 import type { RunStore } from '../workflow/store/store.ts';
 import { claimStore, serverUrl } from './address.ts';
 import { createApp } from './app.ts';
-import { Supervisor } from './supervisor.ts';
+import { RunKeeper } from './run-keeper.ts';
 
 const HOST = '127.0.0.1';
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -47,8 +47,8 @@ export async function startServer(store: RunStore, port: number, say: (message: 
   // New at each start: an open page would hand an old one to whoever took the port while the server was down.
   const token = randomBytes(24).toString('hex');
   const tokenFile = path.join(mrHome(), 'server.token');
-  const supervisor = new Supervisor(store, say);
-  const listener = getRequestListener(createApp(store, supervisor, token).fetch);
+  const keeper = new RunKeeper(store, say);
+  const listener = getRequestListener(createApp(store, keeper, token).fetch);
   const timeouts = { requestTimeout: REQUEST_TIMEOUT_MS, headersTimeout: REQUEST_TIMEOUT_MS };
   const server = http.createServer(timeouts, (request, response) => void listener(request, response));
   const url = await listen(server, port);
@@ -65,11 +65,11 @@ export async function startServer(store: RunStore, port: number, say: (message: 
     url,
     token,
     tokenFile,
-    supervise: () => supervisor.start(),
+    supervise: () => keeper.start(),
     async stop(hurry) {
       server.close();
       server.closeAllConnections();
-      await supervisor.stop(hurry);
+      await keeper.stop(hurry);
       fs.rmSync(tokenFile, { force: true });
     },
   };

@@ -1,13 +1,11 @@
-import { type ChildProcess, spawn } from 'node:child_process';
 import { EventEmitter, on } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import readline from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { UsageError, errorMessage } from '../base/errors.ts';
-import { killGroup } from '../process/process-group.ts';
+import { SupervisedProcess, describeStatus, endsWithin } from '../process/supervisor.ts';
 import { explainTrace } from './diagnose.ts';
 import type { DriverCommand, DriverMessage } from './protocol.ts';
 
@@ -37,7 +35,7 @@ function openLog(file: string): number {
  * the driver's standard streams. The driver stops when that closes: also when mr is killed.
  */
 export class Application {
-  private readonly child: ChildProcess;
+  private readonly child: SupervisedProcess;
   private readonly server = net.createServer((socket) => this.accept(socket));
   private readonly events = new EventEmitter();
   private readonly inbox = on(this.events, 'message');
@@ -52,28 +50,27 @@ export class Application {
     const socketFile = path.join(dir, 'socket');
     this.server.on('error', (error) => this.fail(error)).listen(socketFile);
     const driver = fileURLToPath(new URL('./spark_driver.py', import.meta.url));
-    // In a group of its own, so that Ctrl-C reaches it only through mr.
-    this.child = spawn(program, [...args, driver, socketFile], {
-      env,
-      stdio: ['ignore', 'pipe', 'pipe'],
-      detached: true,
-    });
-    const keep = (text: string): void => {
-      this.tail = (this.tail + text).slice(-TAIL_CHARACTERS);
-      if (log !== undefined) fs.write(log, text, () => {});
+    const keep = (chunk: Buffer): void => {
+      this.tail = (this.tail + chunk.toString()).slice(-TAIL_CHARACTERS);
+      if (log !== undefined) fs.write(log, Buffer.from(chunk), () => {});
     };
-    for (const stream of [this.child.stdout!, this.child.stderr!]) stream.setEncoding('utf8').on('data', keep);
-    this.child.on('error', (error) => keep(`Error: ${error.message}\n`));
-    // Without the JVM, what is left of its group would only hold its output open.
-    this.child.on('exit', () => killGroup(this.child.pid!));
-    this.exited = new Promise((resolve) => {
-      this.child.on('close', (status, signal) => {
-        if (log !== undefined) fs.close(log, () => {});
-        const what = `spark-submit ${signal ? `was killed by ${signal}` : `ended with status ${status}`}`;
-        this.fail(explainTrace(what, this.isReady ? this.tail.slice(-2000) : this.tail));
-        resolve();
-      });
+    this.child = new SupervisedProcess([program, ...args, driver, socketFile], {
+      env,
+      scratchDir: dir,
+      onStdout: keep,
+      onStderr: keep,
+      // Without the JVM, what is left of its session would only hold its output open.
+      waitsAfter: () => false,
+      windUpSeconds: (2 * STOP_MS) / 1000,
     });
+    this.exited = this.child.ended
+      .then(({ status }) => {
+        throw explainTrace(`spark-submit ${describeStatus(status, 'ended')}`, this.isReady ? this.tail.slice(-2000) : this.tail);
+      })
+      .catch((error: unknown) => {
+        if (log !== undefined) fs.close(log, () => {});
+        this.fail(error);
+      });
   }
 
   send(command: DriverCommand): void {
@@ -96,16 +93,9 @@ export class Application {
   async stop(): Promise<void> {
     this.server.close();
     this.socket?.end();
-    if (!this.isReady || !(await this.exitsSoon())) {
-      this.child.kill('SIGTERM');
-      if (!(await this.exitsSoon())) this.child.kill('SIGKILL');
-    }
+    if (!this.isReady || !(await endsWithin(this.exited, STOP_MS))) this.child.terminate(STOP_MS);
     await this.exited;
     this.socket?.destroy();
-  }
-
-  private exitsSoon(): Promise<boolean> {
-    return Promise.race([this.exited.then(() => true), sleep(STOP_MS, false, { ref: false })]);
   }
 
   private accept(socket: net.Socket): void {

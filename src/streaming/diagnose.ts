@@ -1,8 +1,8 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { readAt } from '../fs/files.ts';
 import { MrError } from '../base/errors.ts';
+import { describeStatus } from '../process/supervisor.ts';
 
 const CANNOT_EXECUTE = 126;
 const NOT_FOUND = 127;
@@ -70,33 +70,28 @@ function usesGrep({ subject, programs }: CommandFailure, surroundings: Surroundi
   return [subject, ...scripts.filter((text) => text.startsWith('#!'))].some((text) => /grep\b/.test(text));
 }
 
-function endingOf(status: number): string {
-  const signal = Object.entries(os.constants.signals).find(([, number]) => number === status - 128)?.[0];
-  return signal ? `was killed by ${signal} (status ${status})` : `exited with status ${status}`;
-}
-
 export interface CommandFailure {
   /** How to name it: "the mapper `./map.sh`". */
   readonly subject: string;
   readonly status: number;
-  readonly stderrTail: string;
+  readonly stderr: string;
   /** The programs that it tried to start. */
   readonly programs: readonly string[];
 }
 
 /** A command that cannot start gets the code MR_COMMAND_UNUSABLE, and is not tried again. */
 export function commandError(failure: CommandFailure, surroundings: Surroundings): MrError {
-  const { subject, status, stderrTail, programs } = failure;
+  const { subject, status, stderr, programs } = failure;
   const neverStarted = status === CANNOT_EXECUTE || status === NOT_FOUND;
   const faults = programs.map((program) => faultOf(program, surroundings));
   const fault = faults.find((found) => found !== undefined && (neverStarted || !found.includes('PATH')));
-  const lines = [`${subject} ${endingOf(status)}.`];
+  const lines = [`${subject} ${describeStatus(status)}.`];
   if (fault) lines.push(`${fault}.`);
   else if (status === NOT_FOUND) lines.push('A program was not found. Check its name and the PATH.');
-  else if (status === 1 && stderrTail === '' && usesGrep(failure, surroundings)) {
+  else if (status === 1 && stderr === '' && usesGrep(failure, surroundings)) {
     lines.push('grep ends so when it finds nothing. If that is the cause, write: grep … || [ $? = 1 ]');
   }
-  if (stderrTail !== '') lines.push('The end of its stderr:', stderrTail.replace(/^/gm, '  | '));
-  const isUnusable = fault !== undefined || neverStarted || BAD_COMMAND_LINE.test(stderrTail);
+  if (stderr !== '') lines.push('The end of its stderr:', stderr.replace(/^/gm, '  | '));
+  const isUnusable = fault !== undefined || neverStarted || BAD_COMMAND_LINE.test(stderr);
   return new MrError(isUnusable ? 'MR_COMMAND_UNUSABLE' : 'MR_COMMAND_FAILED', lines.join('\n'));
 }

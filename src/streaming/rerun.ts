@@ -8,7 +8,8 @@ import { appendBytes } from '../fs/files.ts';
 import { MrError } from '../base/errors.ts';
 import type { Pulse } from '../operator/pulse.ts';
 import type { TaskIdentity, TaskScope } from '../operator/scope.ts';
-import type { Program } from '../process/process.ts';
+import { shellQuote } from '../process/bash-line.ts';
+import type { Program } from '../process/supervisor.ts';
 import type { RecordEncoder } from './protocol.ts';
 
 export type Role = 'mapper' | 'combiner' | 'reducer';
@@ -35,10 +36,6 @@ export interface CommandStart extends CommandRecord {
 }
 
 const turns = new WeakMap<Pulse, number>();
-
-export function shellQuote(word: string): string {
-  return /^[\w./:=@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
 
 /** Comes before each command. The record is a file, so that it outlasts a thread that is ended. */
 export function startCommand(subject: string, scope: TaskScope, task: TaskIdentity): CommandStart {

@@ -1,7 +1,7 @@
 // `mr suspend`, `mr resume` and `mr kill`.
-import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { MrError, UsageError } from '../../base/errors.ts';
+import { runInForeground } from '../../process/unsupervised.ts';
 import type { ControlRequest, RunKind, RunRecord } from '../../workflow/store/records.ts';
 import { withStore } from '../../workflow/store/store.ts';
 import { control } from '../../workflow/triggers/control.ts';
@@ -53,7 +53,7 @@ function launchAgain({ id, launch }: RunRecord): number {
   if (!launch || launch.redacted)
     throw new MrError('MR_INPUT', `to carry on with run ${id}, start it again as you did before.`);
   const cli = fileURLToPath(new URL('./cli.js', import.meta.url));
-  return spawnSync(process.execPath, [cli, ...launch.argv], { cwd: launch.cwd, stdio: 'inherit' }).status ?? 1;
+  return runInForeground([process.execPath, cli, ...launch.argv], launch.cwd);
 }
 
 export async function suspend(args: string[]): Promise<number> {

@@ -3,8 +3,8 @@ import type { Batch } from '../../bytes/batch.ts';
 import { MrError } from '../../base/errors.ts';
 import { commandError } from '../../streaming/diagnose.ts';
 import { type Role, encodeAll, keepForRerun, startCommand } from '../../streaming/rerun.ts';
-import { type ProgramEnd, runProgram } from '../../streaming/run-program.ts';
-import type { Program } from '../../process/process.ts';
+import { pipeThrough } from '../../streaming/pipe-through.ts';
+import type { Ending, Program } from '../../process/supervisor.ts';
 import { Counters } from '../../operator/counters.ts';
 import type { ByteOperator } from '../../operator/operators.ts';
 import type { ByteSink } from '../../operator/streams.ts';
@@ -19,12 +19,12 @@ import { between } from './records.ts';
 const MAX_UNREAD_BYTES = (128 + 64) * 1024;
 
 /** The shell's statuses for a program that it cannot execute or find, with its own words to show it. */
-const neverStarted = ({ status, stderrTail }: ProgramEnd): boolean =>
-  (status === 126 || status === 127) && /^mr: |^\S*env: /m.test(stderrTail);
+const neverStarted = ({ status, stderr }: Ending): boolean =>
+  (status === 126 || status === 127) && /^mr: |^\S*env: /m.test(stderr);
 
 export const NOWHERE: ByteSink<void> = { write() {}, async close() {} };
 
-export function failureOf(subject: string, end: ProgramEnd, { argv, cwd, env }: Program): MrError {
+export function failureOf(subject: string, end: Ending, { argv, cwd, env }: Program): MrError {
   const error = commandError({ subject, ...end, programs: [argv[0]!] }, { cwd, searchPath: env.PATH ?? '' });
   const syntax = argv.find((word) => /^(\||&&|2?>)$/.test(word));
   if (!syntax) return error;
@@ -59,13 +59,15 @@ export function commandOperator(
   const { before, protocol, after } = framingOf(stage, types, role === 'combiner');
   const { reporterPrefix, exitStatusCounts } = settings.tasks;
   const subject = `the ${role} \`${stage.text}\``;
+  const waitsAfter = (status: number): boolean => status === 0 || !exitStatusCounts;
   const run: ByteOperator = async (input, output, scope, task) => {
     const start = startCommand(subject, scope, task);
     const program = withShIfBare(programOf(stage.argv, surroundings, start));
     if (start.isForRerun) return keepForRerun(start, program, encodeAll(input, protocol.encoder(scope.heap)));
     const { logFile } = start;
-    const end = await runProgram(
-      { ...program, protocol, reporterPrefix, logFile, countsUnread: true },
+    const end = await pipeThrough(
+      program.argv,
+      { ...program, protocol, reporterPrefix, logFile, input: 'counted', waitsAfter },
       input,
       output,
       scope,

@@ -3,10 +3,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Batch } from '../../bytes/batch.ts';
 import { MrError } from '../../base/errors.ts';
-import { killGroup } from '../../process/process-group.ts';
+import { killFamily } from '../../process/family.ts';
+import { type Ending, endsWithin } from '../../process/supervisor.ts';
 import type { Protocol, RecordEncoder } from '../../streaming/protocol.ts';
 import { RERUN_INPUT, type Role, encodeAll, keepForRerun, startCommand } from '../../streaming/rerun.ts';
-import { type ProgramEnd, endsWithin, runProgram } from '../../streaming/run-program.ts';
+import { pipeThrough } from '../../streaming/pipe-through.ts';
 import type { ByteOperator } from '../../operator/operators.ts';
 import type { TaskIdentity, TaskScope } from '../../operator/scope.ts';
 import { WireWriter } from '../../formats/writables/wire.ts';
@@ -72,7 +73,7 @@ async function* commandFile(messages: AsyncIterable<Uint8Array>): AsyncGenerator
 /** Talks to the program until it says DONE, which makes this true, or hangs up. */
 async function converse(
   listener: Listener,
-  running: Promise<ProgramEnd>,
+  running: Promise<Ending>,
   messages: AsyncIterable<Uint8Array>,
   to: Destination,
   scope: TaskScope,
@@ -83,10 +84,7 @@ async function converse(
   const all = Promise.all([receiving, sending, running]).then(() => receiving);
   try {
     const done = await Promise.race([receiving, all]);
-    await endsWithin(
-      all.then(() => {}),
-      EXIT_MS,
-    );
+    await endsWithin(all, EXIT_MS);
     return done;
   } finally {
     // Nothing may go on working in the heap, which the next task will use.
@@ -127,9 +125,9 @@ export function pipesOperator(stage: PipesStage, role: Role, types: Types, plan:
     };
     const streams = { protocol: NO_RECORDS, reporterPrefix: plan.settings.tasks.reporterPrefix };
     const { logFile } = start;
-    const running = runProgram({ ...program, env, ...streams, logFile }, nothing(), NOWHERE, scope);
+    const running = pipeThrough(program.argv, { cwd: program.cwd, env, ...streams, logFile }, nothing(), NOWHERE, scope);
     const stop = (): void => {
-      if (scope.pulse.child !== 0) killGroup(scope.pulse.child);
+      if (scope.pulse.child !== 0) killFamily(scope.pulse.child);
     };
     try {
       const to = { sink, types: typesNamed(stage.types), partitions: role === 'mapper' ? task.reducers : 0 };

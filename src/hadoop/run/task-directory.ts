@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { readAt } from '../../fs/files.ts';
-import type { Program } from '../../process/process.ts';
+import type { Program } from '../../process/supervisor.ts';
 import type { CommandStart } from '../../streaming/rerun.ts';
 import { taskEnvironment, taskProperties } from '../../streaming/task-environment.ts';
 import type { TaskIdentity } from '../../operator/scope.ts';

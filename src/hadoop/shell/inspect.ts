@@ -1,6 +1,6 @@
 // -ls, -stat, -du, -count and -test.
-import { execFileSync } from 'node:child_process';
 import path from 'node:path';
+import { outputOf } from '../../process/unsupervised.ts';
 import { isGlob } from '../fs/glob.ts';
 import { type Attributes, MODE_BITS, attributesOf, mayAccess } from '../fs/local-disk.ts';
 import { type Item, isLocal, itemsIn } from '../fs/places.ts';
@@ -13,7 +13,7 @@ const localNames = new Map<string, string>();
 function localName(kind: 'u' | 'g', id: number): string {
   if (id !== (kind === 'u' ? process.getuid?.() : process.getgid?.())) return String(id);
   if (!localNames.has(kind)) {
-    localNames.set(kind, execFileSync('sh', ['-c', `id -${kind}n 2>/dev/null; true`], { encoding: 'utf8' }).trim());
+    localNames.set(kind, outputOf(['id', `-${kind}n`]));
   }
   return localNames.get(kind)!;
 }

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { StringDecoder } from 'node:string_decoder';
 import { local } from '../../fs/local.ts';
 import { faultOf } from '../../streaming/diagnose.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
@@ -34,13 +33,10 @@ export function runShell(context: ActionContext): Promise<ActionOutput> {
   return inWorkspace(context, async (workspace) => {
     const env = environment(context, workspace);
     const program = findProgram(textOf(body, 'exec')!, workspace.directory, env.PATH!);
-    const decoder = new StringDecoder();
     let stdout = '';
     let bytes = 0;
-    const onStdout = (chunk: Buffer): void => {
-      const text = decoder.write(chunk);
-      attempt.log.write(text, 'stdout');
-      if ((bytes += chunk.length) <= outputLimit(workspace)) stdout += text;
+    const onStdout = (text: string): void => {
+      if ((bytes += Buffer.byteLength(text)) <= outputLimit(workspace)) stdout += text;
     };
     const argv = [program, ...textsOf(body, 'argument')];
     const result = await runProcess(argv, attempt, { cwd: workspace.directory, env, onStdout });

@@ -5,7 +5,7 @@ import type { NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import type { RunStore } from '../../workflow/store/store.ts';
 import { perform } from '../run-actions.ts';
 import { NODE_STATES, RUN_KINDS, RUN_STATES } from '../states.ts';
-import type { Supervisor } from '../supervisor.ts';
+import type { RunKeeper } from '../run-keeper.ts';
 import { graphOf } from './graph.ts';
 import { integer, limit, oneOf, text } from './query.ts';
 import type { NodePage, RerunRequest, RunAction, RunPage } from './types.ts';
@@ -73,7 +73,7 @@ async function rerunRequest(c: Context): Promise<RerunRequest> {
   return isSound && Object.keys(others).length === 0 ? { failedOnly, action } : refuse();
 }
 
-export function apiRoutes(store: RunStore, supervisor: Supervisor): Hono {
+export function apiRoutes(store: RunStore, keeper: RunKeeper): Hono {
   const run = (c: Context): RunRecord => store.runs.find(c.req.param('id')!);
   return new Hono()
     .get('/runs', (c) => c.json(listRuns(store, c)))
@@ -92,7 +92,7 @@ export function apiRoutes(store: RunStore, supervisor: Supervisor): Hono {
     })
     .post('/runs/:id/:action{(?:suspend|resume|kill|rerun)}', async (c) => {
       const request = await rerunRequest(c);
-      const id = await perform({ store, supervisor }, run(c), c.req.param('action') as RunAction, request);
+      const id = await perform({ store, keeper }, run(c), c.req.param('action') as RunAction, request);
       return c.json<object>(runDetail(store, store.runs.find(id)));
     });
 }

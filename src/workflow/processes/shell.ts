@@ -12,15 +12,6 @@ const WORDS: Leaves<Word> = {
   expected: 'a string, a number, a target or a list of these',
 };
 
-// A failing command ends the script, and so does a failing stage of a pipeline, unless it only lost its reader.
-const PRELUDE = [
-  'mr_words=("$@"); set --; set -E -o pipefail; mr_forgiven=0',
-  'mr_judge() { (($1 == 141 && ${!#} == 0)) || exit "$1"',
-  'for mr_stage; do ((mr_stage == 0 || mr_stage == 141)) || exit "$mr_stage"; done; mr_forgiven=141; }',
-  `trap 'mr_judge $? "\${PIPESTATUS[@]}"' ERR`,
-].join('; ');
-const EPILOGUE = '\nexit "$(($? == mr_forgiven ? 0 : $?))"';
-
 /** An escape, a double-quoted string, a comment or a single-quoted string. */
 const QUOTING = /\\[^]|"(?:\\[^]|[^"\\])*"?|(?<=^|\s)#.*|'[^']*'?/g;
 
@@ -41,7 +32,7 @@ function assemble(parts: readonly string[], groups: readonly Word[][]): string {
     offset += length;
   }
   // The template's own escapes are not meant for bash.
-  return `${PRELUDE}; ${script.replace(/\\(`|\$\{)/g, '$1')}${EPILOGUE}`;
+  return `mr_words=("$@"); set --; ${script.replace(/\\(`|\$\{)/g, '$1')}`;
 }
 
 /** Runs `work` as a write to each of the targets. */
@@ -74,7 +65,9 @@ export async function runShell(
       return known instanceof PathTarget ? known.path : known.uri;
     };
     const words = groups.flat().map((word) => (typeof word === 'object' ? pathOf(word) : String(word)));
-    const result = await runProcess(['bash', '-c', assemble(script.raw, groups), 'sh', ...words], attempt);
-    if (result.status !== 0) throw new MrError('MR_COMMAND', `the command ${describeExit(result)}`);
+    const line = assemble(script.raw, groups);
+    const result = await runProcess({ line, args: ['sh', ...words], stopsAtFailure: true }, attempt);
+    const subject = result.part ? `${result.part} in the command` : 'the command';
+    if (result.status !== 0) throw new MrError('MR_COMMAND', `${subject} ${describeExit(result)}`);
   });
 }

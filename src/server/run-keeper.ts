@@ -1,8 +1,9 @@
 // Gives each served run a process. All that it needs to know is in the store, so a new server simply carries on.
 import fs from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { MrError, errorCode, errorMessage } from '../base/errors.ts';
+import { MrError, errorMessage } from '../base/errors.ts';
 import { mrHome } from '../base/home.ts';
+import { sendSignal } from '../process/family.ts';
 import type { Launch, RunRecord } from '../workflow/store/records.ts';
 import type { RunStore } from '../workflow/store/store.ts';
 import { endingOf } from '../workflow/triggers/runs.ts';
@@ -15,7 +16,7 @@ const MAX_RETRY_MS = 300_000;
 const RELAUNCH_PATIENCE_MS = 60_000;
 const EXIT_PATIENCE_MS = 10_000;
 
-export class Supervisor {
+export class RunKeeper {
   readonly #store: RunStore;
   readonly #say: (message: string) => void;
   readonly #children = new Map<string, Child>();
@@ -45,15 +46,15 @@ export class Supervisor {
   /** Starts a command again, and resolves to the id of the run that it makes. */
   async relaunch({ argv, cwd }: Launch): Promise<string> {
     const [newest] = this.#store.runs.list({ limit: 1 });
-    let lastWords: string | undefined;
-    void startChild('cli', argv, cwd).ended.then((words) => (lastWords = words));
+    let ending: string | undefined;
+    void startChild('cli', argv, cwd).ended.then((words) => (ending = words));
     const wanted = JSON.stringify(argv);
     const isOurs = ({ seq, launch }: RunRecord): boolean =>
       seq > newest!.seq && launch?.cwd === cwd && JSON.stringify(launch.argv) === wanted;
     for (const deadline = Date.now() + RELAUNCH_PATIENCE_MS; Date.now() < deadline; await delay(POLL_MS)) {
       const run = this.#store.runs.list({ parentId: null, limit: 50 }).find(isOurs);
       if (run) return run.id;
-      if (lastWords !== undefined) throw new MrError('MR_INPUT', lastWords);
+      if (ending !== undefined) throw new MrError('MR_INPUT', ending);
     }
     throw new MrError('MR_INPUT', 'the command was started, but has made no run yet. Look for it in the list.');
   }
@@ -79,7 +80,7 @@ export class Supervisor {
     while (served().some((run) => this.#isBusy(run)) && !hurry.aborted) await delay(POLL_MS);
 
     const pids = [...served(), ...this.#children.values()].flatMap(({ pid }) => pid ?? []);
-    for (const pid of new Set(pids)) terminate(pid);
+    for (const pid of new Set(pids)) sendSignal(pid, 'SIGTERM');
     const deadline = Date.now() + EXIT_PATIENCE_MS;
     while (served().some(({ pid }) => pid !== null) && Date.now() < deadline) await delay(POLL_MS);
     // An interruption must not undo the user's suspension.
@@ -129,29 +130,21 @@ export class Supervisor {
     this.#children.set(id, child);
     this.#say(`${kind} ${name} (run ${id}) is in process ${child.pid}.`);
     child.ended
-      .then((lastWords) => {
-        if (this.#children.delete(id) && this.#timer) this.#afterExit(id, lastWords, Date.now() - startedAt);
+      .then((ending) => {
+        if (this.#children.delete(id) && this.#timer) this.#afterExit(id, ending, Date.now() - startedAt);
       })
       .catch((error: unknown) => this.#say(errorMessage(error)));
   }
 
-  #afterExit(id: string, lastWords: string, livedMs: number): void {
+  #afterExit(id: string, ending: string, livedMs: number): void {
     const run = this.#store.runs.get(id);
     if (!run || endingOf(run) || run.pid !== null || run.state === 'suspended') return;
     const earlierMs = livedMs > MAX_RETRY_MS ? 0 : (this.#retries.get(id)?.waitMs ?? 0);
     const waitMs = Math.min(MAX_RETRY_MS, Math.max(FIRST_RETRY_MS, 2 * earlierMs));
     this.#retries.set(id, { waitMs, at: Date.now() + waitMs });
-    const text = `${lastWords}\nThe server starts it again after ${waitMs / 1000} s.`;
+    const text = `${ending}\nThe server starts it again after ${waitMs / 1000} s.`;
     this.#store.runs.update(id, { state: 'interrupted', error: text });
     this.#store.logs(run).append([{ nodeId: null, attempt: null, at: Date.now(), stream: 'mr', text }]);
     this.#say(`${run.kind} ${run.name} (run ${id}): ${text}`);
-  }
-}
-
-function terminate(pid: number): void {
-  try {
-    process.kill(pid, 'SIGTERM');
-  } catch (error) {
-    if (errorCode(error) !== 'ESRCH') throw error;
   }
 }

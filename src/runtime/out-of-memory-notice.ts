@@ -1,7 +1,7 @@
 // V8 aborts the whole process when one large allocation, such as a growing Map's, crosses a thread's heap limit, and
 // the kernel may kill it first. No JavaScript runs after either, so a shell stands by to say what to do.
 import { machineMemory } from '../base/machine.ts';
-import { atExit } from '../base/at-exit.ts';
+import { sayIfKilled } from '../process/unsupervised.ts';
 
 export const MEMORY_ADVICE =
   'Emit records instead of keeping them, and loop over `values` instead of collecting them; or allow more with ' +
@@ -18,14 +18,14 @@ function isMemoryHigh(): boolean {
   return bytes > Math.min(heapLimit, machineMemory()) / 4;
 }
 
-export class LastWords {
+export class OutOfMemoryNotice {
   private checks: NodeJS.Timeout | undefined;
   private endShell: (() => Promise<unknown>) | undefined;
 
   /** The shell is started once memory is high, or `atOnce` if the functions will leave this thread no time to look. */
   watch(atOnce: boolean): void {
     const check = (): void => {
-      if (!this.endShell && (atOnce || isMemoryHigh())) this.startShell();
+      if (!this.endShell && (atOnce || isMemoryHigh())) this.endShell = sayIfKilled(MESSAGE);
     };
     this.checks ??= setInterval(check, CHECK_MS).unref();
     check();
@@ -36,19 +36,5 @@ export class LastWords {
     clearInterval(this.checks);
     this.checks = this.endShell = undefined;
     await endShell?.();
-  }
-
-  private startShell(): void {
-    const child = process
-      .getBuiltinModule('node:child_process')
-      .spawn('/bin/sh', ['-c', 'read -r _; printf "%s\\n" "$0" >&2', MESSAGE], { stdio: ['pipe', 'ignore', 2] });
-    const ended = new Promise((resolve) => child.once('close', resolve).on('error', resolve));
-    const kill = (): boolean => child.pid !== undefined && child.kill('SIGKILL');
-    const forgetExit = atExit(kill);
-    this.endShell = () => {
-      forgetExit();
-      kill();
-      return ended;
-    };
   }
 }

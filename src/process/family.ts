@@ -1,0 +1,88 @@
+// Finds and ends all that a process has started.
+import fs from 'node:fs';
+import { errorCode } from '../base/errors.ts';
+import { outputOf } from './unsupervised.ts';
+
+export interface LiveProcess {
+  readonly pid: number;
+  readonly parent: number;
+  readonly group: number;
+  /** 0 on macOS, whose `ps` does not tell. */
+  readonly session: number;
+  readonly name: string;
+}
+
+const STAT = /^(?<pid>\d+) \((?<name>.*)\) [^Z] (?<parent>\d+) (?<group>\d+) (?<session>\d+) /s;
+const PS_LINE = /^ *(?<pid>\d+) +(?<parent>\d+) +(?<group>\d+) +(?<session>\w+) +(?<name>.*)/;
+const PS_COLUMNS = ['pid', 'ppid', 'pgid', 'sess', 'comm'].flatMap((column) => ['-o', `${column}=`]);
+/** Enough for any family that is not running away. */
+const MOST_LOOKS = 5;
+
+function statOf(pid: string): string {
+  try {
+    return fs.readFileSync(`/proc/${pid}/stat`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+function allProcesses(): LiveProcess[] {
+  const matches = fs.existsSync('/proc/self/stat')
+    ? fs.readdirSync('/proc').map((entry) => (Number(entry) > 0 ? STAT.exec(statOf(entry)) : null))
+    : outputOf(['ps', '-A', ...PS_COLUMNS])
+        .split('\n')
+        .map((line) => PS_LINE.exec(line));
+  return matches.flatMap((match) => {
+    if (!match) return [];
+    const { pid, parent, group, session, name } = match.groups!;
+    return { pid: Number(pid), parent: Number(parent), group: Number(group), session: Number(session), name: name! };
+  });
+}
+
+/** `head`, and the processes whose parent, or the leader of whose group or session, is one of the family. */
+export function familyOf(head: number): LiveProcess[] {
+  const all = allProcesses();
+  const pids = new Set([head]);
+  for (let known = 0; known < pids.size; ) {
+    known = pids.size;
+    for (const { pid, parent, group, session } of all) {
+      // A group that this process leads may hold the rest of its caller's pipeline.
+      const ties = [parent, ...[group, session].filter((leader) => leader !== process.pid)];
+      if (ties.some((tie) => pids.has(tie))) pids.add(pid);
+    }
+  }
+  return all.filter(({ pid }) => pids.has(pid) && pid !== process.pid);
+}
+
+/** A negative id stands for a group. One that has ended is no error. */
+export function sendSignal(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    // macOS answers EPERM for a group of zombies.
+    if (errorCode(error) !== 'ESRCH' && errorCode(error) !== 'EPERM') throw error;
+  }
+}
+
+/** Kills `head` and its family. This process itself is spared. */
+export function killFamily(head: number): void {
+  const stopped = new Set<number>();
+  const headGroup = head === process.pid ? undefined : head;
+  // A group dies at one stroke. The others are stopped first, or they could fork or orphan a child unseen.
+  for (let looks = 0, known = -1; known < stopped.size && looks < MOST_LOOKS; looks++) {
+    known = stopped.size;
+    for (const { pid, group } of familyOf(head)) {
+      if (group === headGroup) continue;
+      sendSignal(pid, 'SIGSTOP');
+      stopped.add(pid);
+    }
+  }
+  for (const pid of stopped) sendSignal(pid, 'SIGKILL');
+  if (headGroup) sendSignal(-headGroup, 'SIGKILL');
+}
+
+/** Asks a session to end. Sessions that it has started are left to it. */
+export function terminateSession(leader: number): void {
+  const groups = familyOf(leader).flatMap(({ group, session }) => (session === leader || session === 0 ? group : []));
+  for (const group of new Set([leader, ...groups])) sendSignal(-group, 'SIGTERM');
+}
