@@ -77,7 +77,7 @@ __mr_blame() {
   for __mr_blamed; do
     case $__mr_blamed in
       0 | ${SIGPIPE} | ${NOTHING_FOUND}) ;;
-      1) [[ $# == 1 && $BASH_COMMAND =~ $__mr_grep ]] || ((__mr_stages > 1 && ${Number(hasRealGrep)})) || return 0 ;;
+      1) [[ $# == 1 && $__mr_command =~ $__mr_grep ]] || ((__mr_stages > 1 && ${Number(hasRealGrep)})) || return 0 ;;
       *) return 0
     esac
     shift
@@ -107,11 +107,12 @@ __mr_error() {
   for __mr_stage; do ((__mr_stage == 0 || __mr_stage == ${SIGPIPE})) || __mr_fail "$__mr_stage"; done
   __mr_forgive ${SIGPIPE}
 }
-trap '__mr_error $? "\${PIPESTATUS[@]}"' ERR`;
+trap '__mr_command=$BASH_COMMAND __mr_error $? "\${PIPESTATUS[@]}"' ERR`;
 }
 
 /**
- * Unlike `pipefail`, these change nothing that the line can see. A substitution has failed if its last command has.
+ * Unlike `pipefail`, these change nothing that the line can see. A substitution has failed if it ends with the
+ * status of an untested failure.
  * The DEBUG trap runs before every command, so it does nothing unless a pipeline has just ended or a subshell begun.
  */
 function watchingTraps({ line }: BashLine): string {
@@ -119,16 +120,15 @@ function watchingTraps({ line }: BashLine): string {
 __mr_stages() { [[ $1 != *[1-9]*" "* ]] || echo "pipeline $1" >>"$__mr_file"; }
 __mr_leave() {
   __mr_stages "$2"
-  [[ \${__mr_last-} == "\${BASHPID-} $1 "* ]] || return 0
-  [[ $__mr_last != "$BASHPID $1 $BASH_COMMAND" && $BASH_COMMAND != 'builtin exit '* ]] || echo "substitution $1" >>"$__mr_file"
+  [[ \${__mr_last-} != "\${BASHPID-} $1" ]] || echo "substitution $1" >>"$__mr_file"
 }
 __mr_enter() {
   [[ $__mr_depth == "$BASH_SUBSHELL" ]] || { __mr_depth=$BASH_SUBSHELL; trap '__mr_leave $? "\${PIPESTATUS[*]}"' EXIT; }
 }
 __mr_depth=`;
   const substitutions = `
-__mr_error() { if __mr_blame "$1" && __mr_inside; then __mr_last="$BASHPID $1 $BASH_COMMAND"; __mr_enter; fi; }
-set -E; trap 'case $BASH_SUBSHELL in 0) ;; *) __mr_error $? "$_"; esac' ERR`;
+__mr_error() { if __mr_blame "$1" && __mr_inside; then __mr_last="$BASHPID $1"; __mr_enter; fi; }
+set -E; trap 'case $BASH_SUBSHELL in 0) ;; *) __mr_command=$BASH_COMMAND __mr_error $? "$_"; esac' ERR`;
   const pipelines = `
 __mr_step() { __mr_stages "$1"; __mr_enter; }
 ${loadsCode(line) ? '' : 'set -T'}
