@@ -90,22 +90,18 @@ ${/\bexit\b/.test(line) ? '__mr_return() { return "$1"; }; function exit { __mr_
 /** The first failure ends the script. From a substitution, that takes a signal: bash would go on with half its text. */
 function stoppingTraps(bash: BashLine): string {
   const inSubstitution = `if __mr_inside; then
-    __mr_blame "\${@:2}" || { __mr_forgive "$1"; return 0; }
+    __mr_blame "\${@:2}" || { __mr_forgiven=$1; trap '(($? != __mr_forgiven)) || builtin exit 0' EXIT; return 0; }
     echo "substitution $__mr_blamed" >>"$__mr_file"
     ${mayCutOff(bash) ? '' : 'kill -TERM 0'}
   fi`;
   return `
 set -E -o pipefail; __mr_forgiven=0
-__mr_forgive() {
-  __mr_forgiven=$1
-  ((BASH_SUBSHELL == 0)) || trap '(($? != __mr_forgiven)) || builtin exit 0' EXIT
-}
 __mr_fail() { builtin exit $(($1 == ${NOTHING_FOUND} ? 1 : $1)); }
 __mr_error() {
   ${SUBSTITUTION.test(bash.line) ? inSubstitution : ''}
   (($1 == ${SIGPIPE} && \${!#} == 0)) || __mr_fail "$1"
   for __mr_stage; do ((__mr_stage == 0 || __mr_stage == ${SIGPIPE})) || __mr_fail "$__mr_stage"; done
-  __mr_forgive ${SIGPIPE}
+  __mr_forgiven=${SIGPIPE}
 }
 trap '__mr_command=$BASH_COMMAND __mr_error $? "\${PIPESTATUS[@]}"' ERR`;
 }

@@ -39,11 +39,11 @@ function allProcesses(): LiveProcess[] {
   });
 }
 
-/** `head`, and the processes whose parent, or the leader of whose group or session, is one of the family. */
-export function familyOf(head: number): LiveProcess[] {
+/** The heads, and the processes whose parent, or the leader of whose group or session, is one of the family. */
+export function familyOf(...heads: number[]): LiveProcess[] {
   const all = allProcesses();
-  const pids = new Set([head]);
-  for (let known = 0; known < pids.size; ) {
+  const pids = new Set(heads);
+  for (let known = 0; known < pids.size;) {
     known = pids.size;
     for (const { pid, parent, group, session } of all) {
       // A group that this process leads may hold the rest of its caller's pipeline.
@@ -64,25 +64,18 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-/** Kills `head` and its family. This process itself is spared. */
-export function killFamily(head: number): void {
+/** Kills the heads and their family. This process itself is spared. */
+export function killFamily(...heads: number[]): void {
   const stopped = new Set<number>();
-  const headGroup = head === process.pid ? undefined : head;
+  const groups = heads.filter((head) => head !== process.pid);
   // A group dies at one stroke. The others are stopped first, or they could fork or orphan a child unseen.
   for (let looks = 0, known = -1; known < stopped.size && looks < MOST_LOOKS; looks++) {
     known = stopped.size;
-    for (const { pid, group } of familyOf(head)) {
-      if (group === headGroup) continue;
+    for (const { pid, group } of familyOf(...heads)) {
+      if (groups.includes(group)) continue;
       sendSignal(pid, 'SIGSTOP');
       stopped.add(pid);
     }
   }
-  for (const pid of stopped) sendSignal(pid, 'SIGKILL');
-  if (headGroup) sendSignal(-headGroup, 'SIGKILL');
-}
-
-/** Asks a session to end. Sessions that it has started are left to it. */
-export function terminateSession(leader: number): void {
-  const groups = familyOf(leader).flatMap(({ group, session }) => (session === leader || session === 0 ? group : []));
-  for (const group of new Set([leader, ...groups])) sendSignal(-group, 'SIGTERM');
+  for (const pid of [...stopped, ...groups.map((group) => -group)]) sendSignal(pid, 'SIGKILL');
 }

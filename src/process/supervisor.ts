@@ -7,7 +7,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { MrError, errorCode, errorMessage } from '../base/errors.ts';
 import { type BashLine, PRELUDE_CALL, type Verdict, bashProgram, judge, ownStatus } from './bash-line.ts';
-import { familyOf, killFamily, terminateSession } from './family.ts';
+import { familyOf, killFamily, sendSignal } from './family.ts';
 import { FifoReader, type Receiver } from './fifo-reader.ts';
 import { type Argv, spawn } from './unsupervised.ts';
 import { type InputKind, wrapperScript } from './wrapper.ts';
@@ -103,6 +103,8 @@ export class SupervisedProcess {
   /** The session has been killed, from here or from another thread: its watchdog is gone. */
   private readonly killed: Promise<void>;
   private tail = Buffer.alloc(0);
+  /** Those outside its group when it was asked to end, which may since have lost the parent that tied them to it. */
+  private strays: number[] = [];
   private isOver = false;
   private killTimer: NodeJS.Timeout | undefined;
 
@@ -148,13 +150,17 @@ export class SupervisedProcess {
   }
 
   kill(): void {
-    if (this.pid !== 0 && !this.isOver) killFamily(this.pid);
+    if (this.pid !== 0 && !this.isOver) killFamily(this.pid, ...this.strays);
   }
 
   /** SIGTERM, and SIGKILL for what is left after `graceMs`. */
   terminate(graceMs: number): void {
     if (this.pid === 0 || this.isOver) return;
-    terminateSession(this.pid);
+    const strays = familyOf(this.pid).filter(({ group }) => group !== this.pid);
+    this.strays = strays.map(({ pid }) => pid);
+    sendSignal(-this.pid, 'SIGTERM');
+    // Another session, such as a command's in a nested `mr`, is for whatever started it to wind up.
+    for (const { pid, session } of strays) if (session === this.pid) sendSignal(pid, 'SIGTERM');
     this.killTimer ??= setTimeout(() => this.kill(), graceMs);
   }
 

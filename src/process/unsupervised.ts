@@ -7,8 +7,15 @@ export type Argv = readonly string[];
 /** Loaded on first use, since many runs start no process. */
 const childProcess = (): typeof import('node:child_process') => process.getBuiltinModule('node:child_process');
 
+const ours = new WeakSet<ChildProcess>();
+
+/** Whether mr started it, and not users' code. */
+export const isOurs = (child: ChildProcess): boolean => ours.has(child);
+
 export function spawn([program, ...args]: Argv, options: SpawnOptions): ChildProcess {
-  return childProcess().spawn(program!, args, options);
+  const child = childProcess().spawn(program!, args, options);
+  ours.add(child);
+  return child;
 }
 
 /** What a quick query of the system prints. Empty if the program is missing. */

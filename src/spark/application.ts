@@ -65,7 +65,10 @@ export class Application {
     });
     this.exited = this.child.ended
       .then(({ status }) => {
-        throw explainTrace(`spark-submit ${describeStatus(status, 'ended')}`, this.isReady ? this.tail.slice(-2000) : this.tail);
+        throw explainTrace(
+          `spark-submit ${describeStatus(status, 'ended')}`,
+          this.isReady ? this.tail.slice(-2000) : this.tail,
+        );
       })
       .catch((error: unknown) => {
         if (log !== undefined) fs.close(log, () => {});

@@ -32,7 +32,7 @@ class OutputReader {
   }
 
   push(chunk: Buffer): Promise<void> | undefined {
-    for (let copied = 0; copied < chunk.length; ) {
+    for (let copied = 0; copied < chunk.length;) {
       const length = chunk.copy(this.window.space(), 0, copied);
       copied += length;
       this.window.filled(length);

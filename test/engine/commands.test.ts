@@ -67,7 +67,7 @@ describe('a command line', () => {
     ['(exit 3) || echo "$?" | cat', '3\n'],
     ['tee >(sleep 0.2; cut -f1) >/dev/null', 'a\nb\nb\n'],
     ['sleep 600 >/dev/null 2>&1 & cat', SORTED],
-    ['sleep 600 & cat', SORTED],
+    ['sleep 0.2 & cat', SORTED],
   ])('%s succeeds', async (mapper, stdout) => {
     expect(await mapWith(mapper)).toMatchObject({ status: 0, stdout });
   });

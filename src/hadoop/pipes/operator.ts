@@ -125,7 +125,13 @@ export function pipesOperator(stage: PipesStage, role: Role, types: Types, plan:
     };
     const streams = { protocol: NO_RECORDS, reporterPrefix: plan.settings.tasks.reporterPrefix };
     const { logFile } = start;
-    const running = pipeThrough(program.argv, { cwd: program.cwd, env, ...streams, logFile }, nothing(), NOWHERE, scope);
+    const running = pipeThrough(
+      program.argv,
+      { cwd: program.cwd, env, ...streams, logFile },
+      nothing(),
+      NOWHERE,
+      scope,
+    );
     const stop = (): void => {
       if (scope.pulse.child !== 0) killFamily(scope.pulse.child);
     };

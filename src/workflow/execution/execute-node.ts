@@ -2,6 +2,7 @@
 import { MrError, errorMessage } from '../../base/errors.ts';
 import { redact } from '../../base/secrets.ts';
 import type { AttemptState, CounterGroups } from '../store/records.ts';
+import { SpawnedProcesses } from '../../process/spawned.ts';
 import { type ActiveRun, type StopReason, stopReason } from './active-run.ts';
 import type { LogWriter } from './log-writer.ts';
 import { Countdown, formatDuration, sleep } from './time.ts';
@@ -91,14 +92,19 @@ async function attemptOnce<T>(
 ): Promise<[Outcome<T>, AttemptState]> {
   const controller = new AbortController();
   const { signal } = controller;
-  const forwardStop = (): void => controller.abort(stop.reason);
+  const spawned = new SpawnedProcesses(stop);
+  const cutShort = (reason: unknown): void => {
+    spawned.end();
+    controller.abort(reason);
+  };
+  const forwardStop = (): void => cutShort(stop.reason);
   stop.addEventListener('abort', forwardStop);
   const countdown = new Countdown(timeoutMs, () => {
-    controller.abort(new MrError('MR_TIMEOUT', `timed out after ${formatDuration(timeoutMs)}`));
+    cutShort(new MrError('MR_TIMEOUT', `timed out after ${formatDuration(timeoutMs)}`));
   });
   try {
     const value = await abortable(
-      (async () => work({ signal, untimed: (wait) => countdown.pausedFor(wait) }))(),
+      spawned.watch(async () => work({ signal, untimed: (wait) => countdown.pausedFor(wait) })),
       signal,
     );
     // Work may return early on seeing the signal, so its result cannot be trusted.
@@ -114,6 +120,7 @@ async function attemptOnce<T>(
   } finally {
     countdown.cancel();
     stop.removeEventListener('abort', forwardStop);
+    await spawned.ended;
   }
 }
 
