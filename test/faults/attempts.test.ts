@@ -1,27 +1,30 @@
 import { expect, test } from 'vitest';
 import { CLI, sandbox } from '../support/sandbox.ts';
+import { soakCases } from '../support/soak.ts';
 import { JOBS, expectClearError, expectSuccess, leftovers, processesOf, until, wordBox } from './support.ts';
 
 const OUT = ['--output', 'out', '--workers', '2'];
 const mishaps = (...names: string[]) => Object.fromEntries(names.map((name) => [`mishaps/${name}`, '']));
 
-test.for([
-  ['commands', 'killed'],
-  ['commands', 'group'],
-  ['commands', 'silent'],
-  ...['throws', 'null', 'rejects', 'exits', 'late', 'silent', 'spins'].map((kind) => ['functions', kind]),
-] as [keyof typeof JOBS, string][])(
-  '%s: an attempt that %s is repeated, and counts for nothing',
-  async ([job, kind]) => {
-    const box = wordBox(mishaps(`map-${kind}`, `reduce-${kind}`));
-    const timeout = /silent|spins/.test(kind) ? ['--task-timeout', '1', '--max-attempts', '20'] : [];
-    const outcome = await box.mr([...JOBS[job], ...OUT, ...timeout]);
-    expectSuccess(box, outcome);
-    expect(outcome.stderr).toMatch(/map-\d+: attempt 1 failed/);
-    expect(outcome.stderr).toMatch(/reduce-\d+: attempt 1 failed/);
-    expect([...leftovers(box), ...processesOf(box)]).toEqual([]);
-  },
-);
+test.for(
+  soakCases(
+    [
+      ['commands', 'killed'],
+      ['commands', 'group'],
+      ['commands', 'silent'],
+      ...['throws', 'null', 'rejects', 'exits', 'late', 'silent', 'spins'].map((kind) => ['functions', kind]),
+    ] as [keyof typeof JOBS, string][],
+    2,
+  ),
+)('%s: an attempt that %s is repeated, and counts for nothing', async ([job, kind]) => {
+  const box = wordBox(mishaps(`map-${kind}`, `reduce-${kind}`));
+  const timeout = /silent|spins/.test(kind) ? ['--task-timeout', '1', '--max-attempts', '20'] : [];
+  const outcome = await box.mr([...JOBS[job], ...OUT, ...timeout]);
+  expectSuccess(box, outcome);
+  expect(outcome.stderr).toMatch(/map-\d+: attempt 1 failed/);
+  expect(outcome.stderr).toMatch(/reduce-\d+: attempt 1 failed/);
+  expect([...leftovers(box), ...processesOf(box)]).toEqual([]);
+});
 
 test.for([
   [[], 4],
@@ -82,11 +85,16 @@ test.for([
   expect(leftovers(box)).toEqual([]);
 });
 
-test.for([
-  ['a Map', 'const kept = new Map(); for (let n = 0; ; n++) kept.set(n, n);', '2'],
-  ['small objects', 'for (let list = null; ; ) list = { list };', '2'],
-  ['a Map in the calling thread', 'const kept = new Map(); for (let n = 0; ; n++) kept.set(n, n);', '0'],
-])('a function that fills the heap with %s gets advice', async ([, body, workers]) => {
+test.for(
+  soakCases(
+    [
+      ['a Map', 'const kept = new Map(); for (let n = 0; ; n++) kept.set(n, n);', '2'],
+      ['small objects', 'for (let list = null; ; ) list = { list };', '2'],
+      ['a Map in the calling thread', 'const kept = new Map(); for (let n = 0; ; n++) kept.set(n, n);', '0'],
+    ],
+    3,
+  ),
+)('a function that fills the heap with %s gets advice', async ([, body, workers]) => {
   const box = wordBox({ 'hog.js': `import { job } from 'mr-engine'; export default job.map(() => { ${body} });` });
   const env = { NODE_OPTIONS: '--max-old-space-size=128' };
   const outcome = await box.sh(`ulimit -c 0; mr run hog.js --input in --output out --workers ${workers}`, { env });

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { soakCases } from '../support/soak.ts';
 import {
   COMMIT,
   JOBS,
@@ -20,7 +21,7 @@ const REPLACE = [...RUN, '--overwrite'];
 /** The call that publishes the new output, once the old one has been moved aside. */
 const OLD_IS_ASIDE = { from: '^rename work/out ', at: 1 };
 
-test.for(['SIGKILL', 'EIO'] as const)(
+test.for(soakCases(['SIGKILL', 'EIO'] as const, 2))(
   '%s at each call of the commit leaves the old output or the new',
   async (action) => {
     const states = [];

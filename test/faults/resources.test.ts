@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { CLI, sandbox } from '../support/sandbox.ts';
+import { IS_SOAK, soakCases } from '../support/soak.ts';
 import damage from './damage.cjs';
 import {
   DAMAGES,
@@ -20,7 +21,7 @@ import {
 
 const RUN = [...JOBS.commands, '--output', 'out'];
 
-test.for(DAMAGES)('when a run file is damaged (%s), its map alone is run again', async (how) => {
+test.for(soakCases(DAMAGES, 2))('when a run file is damaged (%s), its map alone is run again', async (how) => {
   const box = wordBox();
   const { child, done } = startWithFault(box, RUN, { action: 'SIGSTOP', from: '^mkdir .*reduce', at: 0 });
   await until(async () => expect((await box.sh(`ps -o stat= -p ${child.pid}`)).stdout).toContain('T'));
@@ -76,7 +77,7 @@ test('a standard output that cannot be written is named, and all is cleared', as
 });
 
 /** A command gets a process for each file, which makes 5,000 of them a matter for test/integration. */
-test.for([
+test.runIf(IS_SOAK).for([
   ['functions', 5000, 500, 'job.js --split-size 8K'],
   ['commands', 300, 300, '--mapper cat --reducer cat'],
 ] as const)('%s: %i files and %i reducers need under 256 descriptors', async ([, files, reducers, job]) => {
@@ -124,7 +125,7 @@ test('a record past the limit is refused once, by its file and offset', async ()
   expect((await box.mr(['run', '--input', 'long', '--reducers', '0', '--memory', '1M'])).stdout === text).toBe(true);
 });
 
-test('by default, a file of 8 GB with no line break is refused', async () => {
+test.runIf(IS_SOAK)('by default, a file of 8 GB with no line break is refused', async () => {
   const box = sandbox({ endless: 'first\n' });
   fs.truncateSync(box.at('endless'), 8e9);
   expectClearError(

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { CLI, type Outcome } from '../support/sandbox.ts';
+import { soakCases } from '../support/soak.ts';
 import damage from './damage.cjs';
 import {
   type Box,
@@ -94,21 +95,26 @@ test('a job that was started without --resume is not resumed', async () => {
 
 const PYTHON = { 'map.py': 'from lib import words\nopen("stop.txt")\n', 'lib/words.py': '', 'stop.txt': 'a\n' };
 
-test.for([
-  ['the input', COMMANDS, 'cp -p in/1.txt copy; sed 50y/w/x/ copy > in/1.txt; touch -r copy in/1.txt', []],
-  ['the input', COMMANDS, 'echo more > in/3.txt', []],
-  ['map.sh', COMMANDS, 'echo >> map.sh', []],
-  ['mishap.sh', COMMANDS, 'echo >> mishap.sh', []],
-  ['lib/words.py', COMMANDS, 'echo >> lib/words.py', []],
-  ['stop.txt', COMMANDS, 'echo b >> stop.txt', []],
-  ['$LEAST', COMMANDS, 'export LEAST=3', []],
-  ['$LC_ALL', COMMANDS, 'export LC_ALL=POSIX', []],
-  ['the settings', COMMANDS, '', ['--reducers', '2']],
-  ['the job', COMMANDS, '', ['--combiner', 'cat']],
-  ['mishap.js', FUNCTIONS, 'echo "globalThis.x = 1" >> mishap.js', []],
-  ['package/index.js', FUNCTIONS, 'echo >> node_modules/package/index.js', []],
-  ['the params', FUNCTIONS, '', ['--param', 'least=3']],
-] as const)('a change of %s makes it start afresh (%#)', async ([name, args, change, more]) => {
+test.for(
+  soakCases(
+    [
+      ['the input', COMMANDS, 'cp -p in/1.txt copy; sed 50y/w/x/ copy > in/1.txt; touch -r copy in/1.txt', []],
+      ['the input', COMMANDS, 'echo more > in/3.txt', []],
+      ['map.sh', COMMANDS, 'echo >> map.sh', []],
+      ['mishap.sh', COMMANDS, 'echo >> mishap.sh', []],
+      ['lib/words.py', COMMANDS, 'echo >> lib/words.py', []],
+      ['stop.txt', COMMANDS, 'echo b >> stop.txt', []],
+      ['$LEAST', COMMANDS, 'export LEAST=3', []],
+      ['$LC_ALL', COMMANDS, 'export LC_ALL=POSIX', []],
+      ['the settings', COMMANDS, '', ['--reducers', '2']],
+      ['the job', COMMANDS, '', ['--combiner', 'cat']],
+      ['mishap.js', FUNCTIONS, 'echo "globalThis.x = 1" >> mishap.js', []],
+      ['package/index.js', FUNCTIONS, 'echo >> node_modules/package/index.js', []],
+      ['the params', FUNCTIONS, '', ['--param', 'least=3']],
+    ] as const,
+    3,
+  ),
+)('a change of %s makes it start afresh (%#)', async ([name, args, change, more]) => {
   const box = wordBox({ ...PYTHON, 'node_modules/package/index.js': '' });
   fs.appendFileSync(box.at('map.sh'), ': python3 map.py "$LEAST"\n');
   fs.appendFileSync(box.at('job.js'), 'import "package";\n');
@@ -130,7 +136,7 @@ test('logs that the job writes, and variables that it does not name, are no chan
   expect(phasesOf(await box.mr(COMMANDS, { env: { UNRELATED: '1' } }))).toEqual(['reduce']);
 });
 
-test.for(DAMAGES)('scratch that is damaged between two runs (%s) is made again', async (how) => {
+test.for(soakCases(DAMAGES, 4))('scratch that is damaged between two runs (%s) is made again', async (how) => {
   for (const pattern of [/step1-reduce.*records$/, /step2-map/, /journal$/, /\/piece$/]) {
     const box = wordBox();
     if (/records|map/.test(pattern.source)) {

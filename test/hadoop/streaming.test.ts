@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import zlib from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
+import { soakCases } from '../support/soak.ts';
 import { CAT, IO, LIB, MAP_ONLY, ONE_MAP, define, partsIn, partsOf, refusal, streaming } from './support.ts';
 
 const UPPER = 'import sys\nfrom helper import shout\nfor line in sys.stdin: print(shout(line.strip()))\n';
@@ -214,7 +215,7 @@ describe('tasks', () => {
 });
 
 describe('output', () => {
-  test.each(['NONE', 'RECORD', 'BLOCK'])(
+  test.each(soakCases(['BLOCK', 'RECORD', 'NONE'], 3))(
     'a sequence file with %s compression reads back, in any splits',
     async (type) => {
       const lines = Array.from({ length: 9000 }, (_, i) => `${i}\t${zlib.crc32(String(i)).toString(2).repeat(9)}\n`);

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
+import { soakCases } from '../support/soak.ts';
 
 const READINGS = 'oslo\t1\nrome\t20\noslo\t2\noslo\t9\nlima\t7\nrome\t30\noslo\t4\nrome\t31\noslo\t14\n';
 const awk = (each: string, end: string) =>
@@ -99,29 +100,34 @@ describe('commands', () => {
 });
 
 describe('job modules', () => {
-  test.each([
-    ['a built-in aggregator', 'pairs.reduce(mean)'],
-    ['a reducer that takes the one folded value', 'pairs.combine(add).reduce((_, [total]) => total)'],
-    ['a combiner alone', 'pairs.combine(add)'],
-    [
-      'fractions that round differently',
-      'pairs.map(([k, v], emit) => emit(k, v / 10)).reduce((_, all) => [...all].reduce(add))',
-    ],
-    ['sorted values', 'pairs.sortValuesBy((v) => v).reduce((_, all) => [...all])'],
-    [
-      'a join that relies on the order of its sides',
-      "job.union(job.from([['oslo', 'no']]), pairs).reduce((_, [first, ...others]) => first === 'no' ? others.length : undefined)",
-    ],
-    ['two steps and a limit', 'pairs.reduce(sum).map(([k, v], emit) => emit(v, k)).sortKeys("desc").limit(2)'],
-    [
-      'a sum that the mapper keeps for its cleanup',
-      "job.map({ setup: () => ({ n: 0 }), each: (_, __, { state }) => void state.n++, cleanup: (emit, { state }) => emit('n', state.n) }).reduce(sum)",
-    ],
-    [
-      'side data from a generator',
-      'pairs.side({ one: (function* () { yield 1; })() }).reduce((_, __, { side }) => side.one[0])',
-    ],
-  ])('passes %s', async (_, chain) => {
+  test.each(
+    soakCases(
+      [
+        ['a built-in aggregator', 'pairs.reduce(mean)'],
+        ['a reducer that takes the one folded value', 'pairs.combine(add).reduce((_, [total]) => total)'],
+        ['a combiner alone', 'pairs.combine(add)'],
+        [
+          'fractions that round differently',
+          'pairs.map(([k, v], emit) => emit(k, v / 10)).reduce((_, all) => [...all].reduce(add))',
+        ],
+        ['sorted values', 'pairs.sortValuesBy((v) => v).reduce((_, all) => [...all])'],
+        [
+          'a join that relies on the order of its sides',
+          "job.union(job.from([['oslo', 'no']]), pairs).reduce((_, [first, ...others]) => first === 'no' ? others.length : undefined)",
+        ],
+        ['two steps and a limit', 'pairs.reduce(sum).map(([k, v], emit) => emit(v, k)).sortKeys("desc").limit(2)'],
+        [
+          'a sum that the mapper keeps for its cleanup',
+          "job.map({ setup: () => ({ n: 0 }), each: (_, __, { state }) => void state.n++, cleanup: (emit, { state }) => emit('n', state.n) }).reduce(sum)",
+        ],
+        [
+          'side data from a generator',
+          'pairs.side({ one: (function* () { yield 1; })() }).reduce((_, __, { side }) => side.one[0])',
+        ],
+      ],
+      3,
+    ),
+  )('passes %s', async (_, chain) => {
     expect(await check('mr check job.ts --input in', module(chain))).toMatchObject({
       status: 0,
       failed: [],
@@ -129,31 +135,36 @@ describe('job modules', () => {
     });
   });
 
-  test.each([
-    ['a mean of means', 'pairs.combine((a, b) => (a + b) / 2)', ['the combiner', 'the order of values']],
-    [
-      'a reducer that counts what was combined',
-      'pairs.combine(add).reduce((_, all) => [...all].length)',
-      ['the combiner'],
-    ],
-    [
-      'a wrong merge in a later step',
-      "pairs.reduce(sum).map(([, v], emit) => emit('all', v)).reduce({ start: () => 0, add, merge: Math.max, finish: (s) => s })",
-      ['the combiner'],
-    ],
-    ['the first value', 'pairs.reduce((_, [first]) => first)', ['the order of values']],
-    [
-      'ties among sorted values',
-      'pairs.sortValuesBy((v) => v % 2).reduce((_, all) => [...all])',
-      ['the order of values'],
-    ],
-    [
-      'a mapper that numbers its records',
-      'job.map({ setup: () => ({ n: 0 }), each: (line, emit, { state }) => emit(line, state.n++) })',
-      ['the splits'],
-    ],
-    ['a variable that each thread has for itself', 'job.map((line, emit) => emit(line, seen++))', ['the splits']],
-  ])('finds %s', async (_, chain, titles) => {
+  test.each(
+    soakCases(
+      [
+        ['a mean of means', 'pairs.combine((a, b) => (a + b) / 2)', ['the combiner', 'the order of values']],
+        [
+          'a reducer that counts what was combined',
+          'pairs.combine(add).reduce((_, all) => [...all].length)',
+          ['the combiner'],
+        ],
+        [
+          'a wrong merge in a later step',
+          "pairs.reduce(sum).map(([, v], emit) => emit('all', v)).reduce({ start: () => 0, add, merge: Math.max, finish: (s) => s })",
+          ['the combiner'],
+        ],
+        ['the first value', 'pairs.reduce((_, [first]) => first)', ['the order of values']],
+        [
+          'ties among sorted values',
+          'pairs.sortValuesBy((v) => v % 2).reduce((_, all) => [...all])',
+          ['the order of values'],
+        ],
+        [
+          'a mapper that numbers its records',
+          'job.map({ setup: () => ({ n: 0 }), each: (line, emit, { state }) => emit(line, state.n++) })',
+          ['the splits'],
+        ],
+        ['a variable that each thread has for itself', 'job.map((line, emit) => emit(line, seen++))', ['the splits']],
+      ],
+      3,
+    ),
+  )('finds %s', async (_, chain, titles) => {
     expect(await check('mr check job.ts --input in', module(chain, 'let seen = 0;'))).toMatchObject({
       status: 1,
       failed: titles,
