@@ -1,13 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { shellQuote } from '../base/shell-quote.ts';
 import { MrError } from '../base/errors.ts';
 
 export const SHIM_NAMES = ['hadoop', 'mapred', 'hdfs'] as const;
 
 const HEADER = '#!/bin/sh\n# A stand-in written by `mr shims`.\n';
-
-const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 function isForeign(file: string): boolean {
   const stats = fs.lstatSync(file, { throwIfNoEntry: false });
@@ -25,7 +24,7 @@ export function writeShims(directory: string, root?: string): void {
   const cli = fileURLToPath(new URL('./cli.js', import.meta.url));
   for (const name of SHIM_NAMES) {
     const words = [process.execPath, cli, name, ...(root === undefined ? [] : ['--fs-root', path.resolve(root)])];
-    fs.writeFileSync(path.join(directory, name), `${HEADER}exec ${words.map(quote).join(' ')} "$@"\n`);
+    fs.writeFileSync(path.join(directory, name), `${HEADER}exec ${words.map(shellQuote).join(' ')} "$@"\n`);
     fs.chmodSync(path.join(directory, name), 0o755);
   }
 }

@@ -1,6 +1,7 @@
 // Makes bash own up to the failures that its exit status hides: those of a pipeline's stages, and of substitutions.
 // Traps append them to a file. Searches of the line's text only choose which traps it pays for, and what is forgiven.
 import fs from 'node:fs';
+import { shellQuote } from '../base/shell-quote.ts';
 
 export interface BashLine {
   readonly line: string;
@@ -26,10 +27,6 @@ const GREP_NAMES = '(([efgz]|bz|xz|zstd|z[ef])?grep|rg)';
 const GREP = new RegExp(`(?<![^\\s|;&({\`])([\\w./-]*/)?${GREP_NAMES}(?![^\\s|;&)\`])`, 'g');
 const SUBSTITUTION = /\$\((?!\([^()]*\)\))|[<>]\(|`/;
 const BROKEN_PIPE = /Broken pipe|EPIPE/;
-
-export function shellQuote(word: string): string {
-  return /^[\w./:=@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
 
 /** The first word of each stage, as far as that shows without parsing the shell's language. */
 export function programsIn(line: string): string[] {

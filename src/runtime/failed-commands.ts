@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { shellQuote } from '../base/shell-quote.ts';
 import { removeTree } from '../fs/files.ts';
 import { errorMessage } from '../base/errors.ts';
 import { mrHome } from '../base/home.ts';
 import { RERUN_INPUT, RERUN_SCRIPT, latestCommandIn } from '../streaming/rerun.ts';
-import { shellQuote } from '../process/bash-line.ts';
 import type { TaskIdentity } from '../operator/scope.ts';
 import type { Attempt, AttemptOutcome, TaskFailure } from './tasks/protocol.ts';
 

@@ -3,12 +3,12 @@
 // that failed is not started, and its input goes to a file.
 import fs from 'node:fs';
 import path from 'node:path';
+import { shellQuote } from '../base/shell-quote.ts';
 import type { Batch } from '../bytes/batch.ts';
 import { appendBytes } from '../fs/files.ts';
 import { MrError } from '../base/errors.ts';
 import type { Pulse } from '../operator/pulse.ts';
 import type { TaskIdentity, TaskScope } from '../operator/scope.ts';
-import { shellQuote } from '../process/bash-line.ts';
 import type { Program } from '../process/supervisor.ts';
 import type { RecordEncoder } from './protocol.ts';
 

@@ -1,14 +1,15 @@
 // Node's loader hooks for users' workflow modules. Each file is compiled alone, so it keeps its own `import.meta`
 // and finds its own packages.
 import fs from 'node:fs';
-import { type LoadFnOutput, type LoadHook, type ResolveHook, createRequire } from 'node:module';
+import type { LoadFnOutput, LoadHook, ResolveHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type * as Esbuild from 'esbuild';
+import { requirePackage } from '../base/require-package.ts';
 
 const OWN_PACKAGE = /^mr-engine(\/|$)/;
 const TYPESCRIPT = /^file:[^?#]*\.m?ts([?#]|$)/;
 
-const esbuild = (): typeof Esbuild => createRequire(import.meta.url)('esbuild') as typeof Esbuild;
+const esbuild = (): typeof Esbuild => requirePackage('esbuild');
 
 /** TypeScript lets `./x.js`, `./x` and a directory stand for a `.ts` file. */
 function otherSpellings(specifier: string): string[] {

@@ -1,3 +1,4 @@
+import { shellQuote } from '../../base/shell-quote.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../base/duration.ts';
 
 const SIZE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB'];
@@ -67,6 +68,5 @@ export function flattened(settings: object, prefix = ''): Record<string, unknown
 }
 
 export function commandLine(argv: readonly string[]): string {
-  const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-  return ['mr', ...argv].map(quote).join(' ');
+  return ['mr', ...argv].map(shellQuote).join(' ');
 }
