@@ -24,6 +24,8 @@ export type ResolvedSource =
   | { readonly kind: 'custom'; readonly tasks: readonly (readonly FileSplit[])[] }
   | { readonly kind: 'records'; readonly run: RunFile };
 
+type InputSettings = Pick<Settings, 'input' | 'cwd' | 'format' | 'resume' | 'splitBytes' | 'taskMemoryBytes'>;
+
 const RECORDS_BETWEEN_TURNS = 1024;
 /** A second pass over a generator would quietly be empty. */
 const usedIterators = new WeakSet<object>();
@@ -34,14 +36,14 @@ function aborted(signal: AbortSignal, done: AbortSignal): Promise<never> {
 
 /** Finds a job's inputs, and copies to scratch those that can be read only once. */
 export class Inputs {
-  private readonly settings: Settings;
+  private readonly settings: InputSettings;
   private readonly scratchDir: string;
   private readonly signal: AbortSignal;
   private readonly listed = new Map<LeafSource, ListedInput[]>();
   private readonly resolved = new Map<unknown, ResolvedSource>();
   private readonly probed = new Map<string, InputFile>();
 
-  constructor(settings: Settings, scratchDir: string, signal: AbortSignal) {
+  constructor(settings: InputSettings, scratchDir: string, signal: AbortSignal) {
     this.settings = settings;
     this.scratchDir = scratchDir;
     this.signal = signal;

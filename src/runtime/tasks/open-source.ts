@@ -40,29 +40,21 @@ function recordInput({ slices, name, recordsBefore }: TaskSource & { kind: 'reco
 export async function openSource(
   source: TaskSource,
   scope: TaskScope,
+  readers: Readers,
   custom?: CustomSource,
   rejects?: Rejects,
 ): Promise<TaskInput> {
   if (source.kind === 'records') return recordInput(source, scope);
-  return source.kind === 'files'
-    ? openFiles(source.splits, source.format, scope, rejects)
-    : custom!.open(source.splits, scope, rejects);
-}
-
-export async function recordsFor(
-  readers: Readers,
-  source: TaskSource,
-  input: TaskInput,
-): Promise<AsyncIterable<Records>> {
-  const records = input.records();
-  return source.kind === 'files' ? (FORMATS[source.format.name].guard?.(records, readers) ?? records) : records;
+  if (source.kind === 'custom') return custom!.open(source.splits, scope, rejects);
+  const input = await openFiles(source.splits, source.format, scope, rejects);
+  const guarded = readers.bodies.length > 0 && (await FORMATS[source.format.name].guard?.(input.records(), readers));
+  return guarded ? { keyed: input.keyed, batches: () => input.batches(), records: () => guarded } : input;
 }
 
 export async function readAll(sources: readonly TaskSource[], scope: TaskScope, readers: Readers): Promise<unknown[]> {
   const all: unknown[] = [];
   for (const source of sources) {
-    for await (const { items } of await recordsFor(readers, source, await openSource(source, scope)))
-      all.push(...items);
+    for await (const { items } of (await openSource(source, scope, readers)).records()) all.push(...items);
   }
   return all;
 }

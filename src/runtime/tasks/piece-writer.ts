@@ -1,46 +1,58 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import type { PartWriter } from '../../formats/format.ts';
 import { syncToDisk } from '../../fs/files.ts';
+import type { Destination, Filled } from '../../map/task-parts.ts';
+import { decodingSink } from '../../operator/conversions.ts';
+import type { TaskScope } from '../../operator/scope.ts';
+import type { CustomOutput } from '../../plan/description.ts';
+import type { PlannedStep } from '../../plan/plan.ts';
 import { RecordFileWriter } from '../../shuffle/record-file.ts';
 import type { RunFile } from '../../shuffle/run-file.ts';
-import { decodingSink } from '../../operator/conversions.ts';
-import type { ByteSink, PairSink } from '../../operator/streams.ts';
 import type { Piece, Task } from './protocol.ts';
-import type { TaskContext } from './task-context.ts';
 
-function recordFile({ scope, step }: TaskContext): RecordFileWriter {
-  return new RecordFileWriter(path.join(scope.dir, 'records'), scope, step.limit);
+/** How a piece of the output is written. */
+export interface PieceOutput {
+  readonly path: string;
+  readonly writer: PartWriter;
+  readonly custom: CustomOutput | undefined;
+  /** It has no checksums, so one that a later run may use must be safe on the disk. */
+  readonly isDurable: boolean;
 }
 
-/** Where a task's last function emits to. */
-export function openPairPiece(task: Task, context: TaskContext): PairSink {
-  const { step, writer, outputPath } = context;
-  if (task.target !== 'records') return writer.pairs(outputPath, task.phase === 'map' ? task.layout : undefined);
-  return step.isSurveyed ? writer.survey!.watch(recordFile(context)) : recordFile(context);
+function destinationOf(task: Task, step: PlannedStep, scope: TaskScope, output: PieceOutput): Destination {
+  const { writer, custom } = output;
+  const recordFile = (): RecordFileWriter => new RecordFileWriter(path.join(scope.dir, 'records'), scope, step.limit);
+  return {
+    pairs() {
+      if (task.target !== 'records') return writer.pairs(output.path, task.phase === 'map' ? task.layout : undefined);
+      return step.isSurveyed ? writer.survey!.watch(recordFile()) : recordFile();
+    },
+    bytes() {
+      if (step.yields === 'values') return decodingSink(this.pairs(), '');
+      if (task.target === 'records') return recordFile();
+      const asTheyAre = custom?.open(output.path, scope) ?? writer.lines?.(output.path, scope.heap);
+      return asTheyAre ?? decodingSink(this.pairs(), '');
+    },
+  };
 }
 
-/** Where a task's last command writes to. */
-export function openBytePiece(task: Task, context: TaskContext): ByteSink {
-  const { step, scope, customOutput, outputPath } = context;
-  if (step.yields === 'values') return decodingSink(openPairPiece(task, context), '');
-  if (task.target === 'records') return recordFile(context);
-  if (customOutput) return customOutput.open(outputPath, scope);
-  return context.writer.lines?.(outputPath, scope.heap) ?? decodingSink(openPairPiece(task, context), '');
-}
-
-export async function closePiece(
-  sink: PairSink | ByteSink,
-  records: number,
+/** Has `fill` write the task's piece, of the output or of records for a later step. */
+export async function writePiece<Figures extends Filled>(
   task: Task,
-  context: TaskContext,
-): Promise<Piece> {
+  step: PlannedStep,
+  scope: TaskScope,
+  output: PieceOutput,
+  fill: (destination: Destination) => Promise<Figures>,
+): Promise<Omit<Figures, 'sink'> & { piece: Piece }> {
+  const { sink, ...figures } = await fill(destinationOf(task, step, scope, output));
   const written = await sink.close();
   const { part } = task;
   if (task.target === 'records') {
     const { shape, ...run } = written as RunFile & Pick<Piece, 'shape'>;
-    return { path: run.path, bytes: run.bytes, records: run.records, part, run, shape };
+    return { ...figures, piece: { path: run.path, bytes: run.bytes, records: run.records, part, run, shape } };
   }
-  // A piece of the output has no checksums, so one that a later run may use must be safe on the disk.
-  if (context.setup.settings.resume) await syncToDisk(context.outputPath);
-  return { path: context.outputPath, bytes: fs.statSync(context.outputPath).size, records, part };
+  if (output.isDurable) await syncToDisk(output.path);
+  const bytes = fs.statSync(output.path).size;
+  return { ...figures, piece: { path: output.path, bytes, records: figures.calls.emitted, part } };
 }

@@ -25,13 +25,19 @@ export type TaskSource =
       readonly recordsBefore: number;
     };
 
+/** The others are for finding the input, choosing a runner and the commit. */
+type TaskSettings = Omit<
+  Settings,
+  'input' | 'workers' | 'runner' | 'tmpDir' | 'compressScratch' | 'compress' | 'overwrite'
+>;
+
 /** What is the same for all tasks of a job. */
 export interface JobSetup {
   /** Digits. */
   readonly jobId: string;
   /** Absent if the job runs only in the calling thread. */
   readonly code: JobCode | undefined;
-  readonly settings: Settings;
+  readonly settings: TaskSettings;
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly side: Readonly<Record<string, readonly TaskSource[]>>;
   readonly compressRuns: boolean;

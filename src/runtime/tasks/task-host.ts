@@ -16,8 +16,8 @@ import { type PlannedStep, planSteps, runsFunctions } from '../../plan/plan.ts';
 import { toFailure } from './failure.ts';
 import { readAll } from './open-source.ts';
 import type { Attempt, AttemptOutcome, JobSetup, TaskResult } from './protocol.ts';
-import { type Written, closeRejects, map, reduce } from './task-phases.ts';
-import type { TaskContext } from './task-context.ts';
+import { type Written, closeRejects, runPhase } from './task-phases.ts';
+import type { PieceOutput } from './piece-writer.ts';
 
 function identityOf({ setup, task, number, rerun }: Attempt, step: PlannedStep, sideFilesDir: string): TaskIdentity {
   const split = task.phase === 'map' && task.source.kind !== 'records' ? task.source.splits[0] : undefined;
@@ -100,31 +100,23 @@ export class TaskHost {
       environment: { params: setup.settings.params, side, onLateEmit: this.onLateEmit },
       census,
     };
-    const context: TaskContext = {
-      setup,
-      step,
-      scope,
+    const output: PieceOutput = {
+      path: path.join(stagingDir, 'piece'),
       writer: await FORMATS[setup.settings.outputFormat].writer!(),
-      customOutput: this.description.output,
-      outputPath: path.join(stagingDir, 'piece'),
+      custom: this.description.output,
+      isDurable: setup.settings.resume,
     };
-    const work = (): Promise<Written> =>
-      task.phase === 'map' ? map(task, parts, context, rejects) : reduce(task, parts, context);
+    const work = (): Promise<Written> => runPhase(task, step, parts, output, rejects);
     // The first piece of a part becomes the part file. The others are copied, and never need to reach the disk.
     const startsPart = task.phase === 'reduce' ? task.range.from === undefined : task.index === task.part;
     const isFinal = task.target === 'output' && setup.settings.output !== undefined && startsPart;
-    const {
-      extraMerges = 0,
-      received,
-      runs = [],
-      ...output
-    } = await (isFinal ? writeBehind(context.outputPath, work) : work());
-    const written = output.piece ? [output.piece] : runs;
+    const { extraMerges = 0, received, runs = [], ...made } = await (isFinal ? writeBehind(output.path, work) : work());
+    const written = made.piece ? [made.piece] : runs;
     const hasSideFiles = fs.existsSync(sideFilesDir) && fs.readdirSync(sideFilesDir).length > 0;
     return {
-      ...output,
+      ...made,
       runs,
-      rejects: rejects && (await closeRejects(rejects, context)),
+      rejects: rejects && (await closeRejects(rejects, scope.counters, output.isDurable)),
       counters: step.isFinishing ? [] : scope.counters.list(),
       sideFiles: hasSideFiles ? sideFilesDir : undefined,
       stats: {
