@@ -133,12 +133,16 @@ async function csvStyleOf(file: string, expected: Expectation): Promise<{ delimi
 
 async function* csvRows(file: string, expected: Expectation): AsyncGenerator<Row> {
   let header: string[] | undefined;
-  yield* rowsIn(file, { name: 'csv', asCells: true, ...(await csvStyleOf(file, expected)) }, (place, cells: Cell[]) => {
-    if (cells.length === 1 && header?.length !== 1 && cells[0]?.trim() === '') return undefined;
-    if (header) return headed(place, header, cells, expected);
-    header = cells.map((cell) => cell ?? '');
-    return undefined;
-  });
+  const format = { name: 'csv', asCells: true, ...(await csvStyleOf(file, expected)) } as const;
+  for await (const records of readRecords(file, shortUri(file), format)) {
+    for (const [index, rows] of records.items.entries()) {
+      for (const cells of rows as Cell[][]) {
+        if (cells.length === 1 && header?.length !== 1 && cells[0]?.trim() === '') continue;
+        if (header) yield headed(records.placeOf(index), header, cells, expected);
+        else header = cells.map((cell) => cell ?? '');
+      }
+    }
+  }
 }
 
 function unpackedName(file: string): string {

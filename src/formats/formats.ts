@@ -47,14 +47,14 @@ export function checkFormatOptions(options: ReadOptions, format: InputFormatName
   return checked;
 }
 
-/** Refuses an option of the run that is only for a format not in use, since it would quietly do nothing. */
-export function refuseUnusedOptions(run: FileFormat, used: readonly string[]): void {
-  for (const option of Object.keys(run)) {
-    const [owner, ...others] = Object.entries(FORMATS).filter(([, { options }]) => option in options);
-    if (!owner || others.length > 0 || used.includes(owner[0])) continue;
-    throw new UsageError(
-      `${optionName(option)} is for ${owner[1].title}, and the job reads none. Add --format ${owner[0]}.`,
-    );
+/** Refuses an option of the run that would quietly do nothing. Those of text, the default, suit any job. */
+export function refuseUnusedOptions(run: FileFormat, used: readonly InputFormatName[]): void {
+  const taken = [text, ...used.map((name) => FORMATS[name])];
+  const unused = Object.keys(run).filter((option) => !taken.some(({ options }) => option in options));
+  for (const [name, { title, options }] of Object.entries(FORMATS)) {
+    const option = unused.find((option) => option in options);
+    if (option)
+      throw new UsageError(`${optionName(option)} is for ${title}, and the job reads none. Add --format ${name}.`);
   }
 }
 

@@ -1,5 +1,9 @@
 // A whole file outside a task, through the readers that jobs use.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
 import { MrError } from '../base/errors.ts';
+import { uniqueName } from '../base/owner.ts';
 import { Heap } from '../bytes/heap.ts';
 import { fileSystemOf } from '../fs/filesystem.ts';
 import { Pulse } from '../operator/pulse.ts';
@@ -14,9 +18,7 @@ let idleHeap: Heap | undefined;
 
 /** `name` is for messages. */
 export async function* readRecords(location: string, name: string, format: FileFormat): AsyncGenerator<Records> {
-  if ((await fileSystemOf(location).stat(location))?.kind === 'stream') {
-    throw new MrError('MR_INPUT', `${name} is a pipe or a device. Copy its content to a file first.`);
-  }
+  if ((await fileSystemOf(location).stat(location))?.kind === 'stream') return yield* readCopy(location, name, format);
   const file = await probeFile(location, name);
   const heap = idleHeap ?? new Heap();
   idleHeap = undefined;
@@ -28,6 +30,17 @@ export async function* readRecords(location: string, name: string, format: FileF
   } finally {
     heap.reset();
     idleHeap = heap;
+  }
+}
+
+/** The readers go back and forth in a file, which a pipe does not allow. */
+async function* readCopy(location: string, name: string, format: FileFormat): AsyncGenerator<Records> {
+  const copy = path.join(os.tmpdir(), uniqueName('mr-pipe'));
+  try {
+    await fs.promises.writeFile(copy, fs.createReadStream(location), { flag: 'wx', mode: 0o600 });
+    yield* readRecords(copy, name, format);
+  } finally {
+    fs.rmSync(copy, { force: true });
   }
 }
 

@@ -1,10 +1,16 @@
 import { csv, job, text } from 'mr-engine';
 import { expect, test } from 'vitest';
+import { workbench } from '../workflow/support.ts';
 
-test.each([
-  [text, { delimiter: ';' }, 'delimiter (--delimiter) is for CSV, and the job reads none. Add --format csv.'],
-  [csv, { linesPerTask: 2 }, 'linesPerTask (--lines-per-task) is for text, and the job reads none.'],
-])('an option for a format that the job does not read is refused (%#)', async (source, options, message) => {
-  const copying = job.from(source(import.meta.filename)).map((record, emit) => emit(1, record));
-  await expect(copying.collect({ ...options, workers: 0 })).rejects.toThrow(message);
+const copying = (source) =>
+  job.from(source(workbench({ 'a.csv': 'id\n1\n' }).at('a.csv'))).map((record, emit) => emit(1, record));
+
+test('an option for a format that the job does not read is refused', async () => {
+  await expect(copying(text).collect({ delimiter: ';', workers: 0 })).rejects.toThrow(
+    'delimiter (--delimiter) is for CSV, and the job reads none. Add --format csv.',
+  );
+});
+
+test('the options of text, the default format, suit a job that reads none', async () => {
+  expect(await copying(csv).collect({ linesPerTask: 2, workers: 0 })).toEqual([[1, { id: '1' }]]);
 });

@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+import { writeFile } from 'node:fs/promises';
 import { gzipSync } from 'node:zlib';
 import { database } from 'mr-engine/workflow';
 import { expect, test } from 'vitest';
@@ -18,6 +20,9 @@ test.each([
   ['part-00000.gz', gzipSync('key,value\n1,"a, b"\n2,\n')],
   ['cr.csv', 'id,name\r1,"a, b"\r2,\r'],
   ['doubled.csv', 'id,name\r\r\n1,"a, b"\r\r\n2,\r\r\n'],
+  ['mixed.csv', 'id,name\n1,"a, b"\r2,\r\r\n'],
+  ['mixed-cr.csv', 'id,name\r1,"a, b"\n2,\n'],
+  ['reversed.csv', 'id,name\n\r1,"a, b"\n\r2,\n\r'],
 ])('a load reads %s', async (name, content) => {
   expect(await loader(name, content)()).toEqual([
     [1, 'a, b'],
@@ -30,6 +35,22 @@ test('a row that looks like the header is data, and a quoted name does not make 
     ['a, b', 'c'],
     [' x', ' y'],
   ]);
+});
+
+test('spaces after a delimiter are dropped, but not those at the end of a field, nor a CR between quotes', async () => {
+  expect(await loader('a.csv', 'id, name\n1, a \n2, "b\r\nc\r"\n3, d\r\r\n')()).toEqual([
+    [1, 'a '],
+    [2, 'b\r\nc\r'],
+    [3, 'd'],
+  ]);
+});
+
+test('a load reads a named pipe', async () => {
+  const box = workbench({});
+  execFileSync('mkfifo', [box.at('a.tsv')]);
+  const table = database(`sqlite:${box.at('test.db')}`).table('t', { create: 'id INTEGER, name TEXT' });
+  const [count] = await Promise.all([table.load(box.file('a.tsv')), writeFile(box.at('a.tsv'), '1\ta\n2\tb\n')]);
+  expect(count).toBe(2);
 });
 
 test('a row far into a file is named by its line, past fields that span lines', async () => {

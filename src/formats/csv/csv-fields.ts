@@ -16,6 +16,8 @@ export interface Dialect {
   readonly quotes: boolean;
   /** Spaces around a field, outside its quotes, mean nothing. Never so if they are the delimiter. */
   readonly trim: boolean;
+  /** With `trim`, those at the end of an unquoted field stay all the same. */
+  readonly keepsEnds?: boolean;
 }
 
 /** The quote that closes a field whose text starts at `from`, or -1 or a place past `end`. */
@@ -35,14 +37,16 @@ export class FieldCutter {
   private readonly delimiter: number;
   private readonly quote: number;
   private readonly trim: boolean;
+  private readonly keepsEnds: boolean;
   private readonly width: number;
 
   /** `width` is how many fields to expect, which matters only for speed. */
-  constructor({ delimiter, quotes, trim }: Dialect, width: number = 0) {
+  constructor({ delimiter, quotes, trim, keepsEnds = false }: Dialect, width: number = 0) {
     this.delimiterText = delimiter;
     this.delimiter = delimiter.charCodeAt(0);
     this.quote = quotes ? QUOTE : -1;
     this.trim = trim;
+    this.keepsEnds = keepsEnds;
     this.width = width;
   }
 
@@ -71,7 +75,8 @@ export class FieldCutter {
         if (count + 1 < width) at = text.indexOf(delimiterText, at);
         else while (at < end && text.charCodeAt(at) !== delimiter) at++;
         if (at < 0 || at > end) at = end;
-        field = trim ? text.slice(from, at).trim() : text.slice(from, at);
+        field = text.slice(from, at);
+        if (trim) field = this.keepsEnds ? field.trimStart() : field.trim();
       }
       fields[count++] = first === APOSTROPHE ? unguardFormula(field) : field;
     }

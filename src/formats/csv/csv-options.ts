@@ -18,7 +18,7 @@ export interface CsvOptions extends TextOptions {
 export interface CsvSettings extends CsvOptions {
   /** Of several files, the one whose header the others' are compared with. */
   readonly firstFile?: InputFile;
-  /** For a load: each record, the header too, is a list of cells, which may be null. */
+  /** For a load: each record, the header too, is a list of rows, whose cells may be null. */
   readonly asCells?: boolean;
 }
 
