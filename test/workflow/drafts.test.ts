@@ -71,7 +71,9 @@ describe('a file', () => {
   });
 
   test('waits for a command that the task did not await', async () => {
-    const box = await attempt(file, ({ sh, output }) => void sh`echo a > ${output}; sleep 0.1; echo b >> ${output}`);
+    const box = await attempt(file, ({ sh, output }) => {
+      sh`echo a > ${output}; sleep 0.1; echo b >> ${output}`;
+    });
     expect(box.read('out')).toBe('a\nb\n');
   });
 
@@ -191,4 +193,17 @@ test("several outputs appear only when run returns, and a target that is not the
   seen.open();
   await running;
   expect([box.list(), box.read('one')]).toEqual([['many', 'one', 'other'], '1\n1\n']);
+});
+
+test('an output inside another output of the task is committed with it', async () => {
+  const both = (uri: string) => ({ all: directory(uri), index: file(`${uri}/_index`) });
+  const box = await attempt(
+    both,
+    async ({ sh, output: { all, index } }) => {
+      for (const name of ['a', 'b']) await sh`touch ${all}/${name}; echo ${name} >> ${index}`;
+    },
+    { files: { 'out/_SUCCESS': '', 'out/_index': 'old' }, force: true },
+  );
+  expect([box.errors, box.list(), box.list('out')]).toEqual([[], ['out'], ['_SUCCESS', '_index', 'a', 'b']]);
+  expect(box.read('out/_index')).toBe('a\nb\n');
 });

@@ -2,7 +2,7 @@ import { MrError } from '../../base/errors.ts';
 import { local } from '../../fs/local.ts';
 import { sweepTemporaries } from '../../fs/replace-file.ts';
 import type { ActiveRun } from '../execution/active-run.ts';
-import { Draft, type Drafts } from '../targets/draft.ts';
+import { type Draft, type Drafts, draftsFor } from '../targets/draft.ts';
 import { PathTarget } from '../targets/path-target.ts';
 import { type Target, shortUri } from '../targets/target.ts';
 import { masked, significant } from '../tasks/identity.ts';
@@ -59,7 +59,7 @@ export class OutputGuard {
   /** Runs an attempt with a draft for each file and directory, and commits those that it has written. */
   async drafting(signal: AbortSignal, work: (drafts: Drafts) => unknown): Promise<void> {
     const targets = new Map(this.#node.targets.flatMap((one) => (one instanceof PathTarget ? [[one.uri, one]] : [])));
-    const drafts = (this.#drafts = new Map([...targets.keys()].map((uri) => [uri, new Draft(uri, signal)])));
+    const drafts = (this.#drafts = draftsFor([...targets.keys()], signal));
     try {
       await work(drafts);
       const written: PathTarget[] = [];

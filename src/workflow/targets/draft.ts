@@ -75,7 +75,7 @@ export class Draft {
     return this.#write(async (hidden) => {
       const before = this.#writes.size === 0 ? snapshotOf(hidden) : undefined;
       const begun = this.#writesBegun;
-      if (before?.size === 0) this.#isFirstWriteUnderWay = true;
+      if (before?.size === 0) [this.#isFirstWriteUnderWay, this.#spoiledBy] = [true, undefined];
       try {
         return await write(hidden);
       } catch (error) {
@@ -97,7 +97,8 @@ export class Draft {
   }
 
   /** Lets `write` make a file that takes the draft's place. It may read the draft meanwhile. */
-  replace(write: (temporary: string) => unknown): Promise<void> {
+  replace(write: (temporary: string) => unknown): Promise<unknown> {
+    if (this.#writes.size === 0 && !this.#exists()) return this.amend(write);
     return this.#write(async (hidden) => {
       const temporary = temporaryBeside(this.destination);
       await replaceFile(hidden, write, { temporary, isDurable: false, signal: this.signal });
@@ -149,9 +150,25 @@ export class Draft {
 /** An attempt's drafts, by the uri of their output. */
 export type Drafts = ReadonlyMap<string, Draft>;
 
+/** A path, and then the directories that hold it. */
+function* upwardsFrom(uri: string): Generator<string> {
+  for (let above = uri; above !== path.dirname(above); above = path.dirname(above)) yield above;
+}
+
+/** In the order of their commits: an output that lies inside another goes into that one's draft. */
+export function draftsFor(uris: readonly string[], signal: AbortSignal): Map<string, Draft> {
+  const drafts = new Map<string, Draft>();
+  for (const uri of [...new Set(uris)].sort()) {
+    const outer = drafts.size > 0 && [...upwardsFrom(uri)].find((above) => drafts.has(above));
+    drafts.set(uri, new Draft(outer ? drafts.get(outer)!.path + uri.slice(outer.length) : uri, signal));
+  }
+  return new Map([...drafts].reverse());
+}
+
 /** Where an attempt finds `uri`: in a draft if it has written that output, or the directory that holds it. */
 export function locate(uri: string, drafts: Drafts | undefined): string {
-  for (let above = uri; drafts?.size && above !== path.dirname(above); above = path.dirname(above)) {
+  if (!drafts?.size) return uri;
+  for (const above of upwardsFrom(uri)) {
     const written = drafts.get(above)?.written;
     if (written !== undefined) return written + uri.slice(above.length);
   }

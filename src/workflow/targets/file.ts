@@ -81,8 +81,8 @@ export class FileTarget extends PathTarget {
     await this.#replace((temporary) => fs.renameSync(parts[0]!, temporary));
   }
 
-  #replace(write: (temporary: string) => unknown): Promise<void> {
-    return this.drafting((draft) => draft.replace(write));
+  async #replace(write: (temporary: string) => unknown): Promise<void> {
+    await this.drafting((draft) => draft.replace(write));
   }
 
   async commit({ path: hidden, destination, signal }: Draft): Promise<void> {

@@ -80,8 +80,11 @@ export abstract class PathTarget implements Target {
   /** Streams the lines as a job reads them, without their endings. */
   async *lines(): AsyncGenerator<string> {
     const files = this.files();
-    const { readLines } = await import('../../formats/read-file.ts');
-    for (const file of files) yield* readLines(file, shortUri(file));
+    const { readRecords } = await import('../../formats/read-file.ts');
+    for (const file of files) {
+      for await (const { items } of readRecords(file, shortUri(file), { name: 'text' }))
+        for (const line of items) yield line as string;
+    }
   }
 
   /** Gives `write` the hidden path. What it leaves there takes the target's place, unless it fails. */
