@@ -18,17 +18,18 @@ const PS_COLUMNS = ['pid', 'ppid', 'pgid', 'sess', 'comm'].flatMap((column) => [
 /** Enough for any family that is not running away. */
 const MOST_LOOKS = 5;
 
-function statOf(pid: string): string {
+function readProc(file: string): string {
   try {
-    return fs.readFileSync(`/proc/${pid}/stat`, 'utf8');
+    return fs.readFileSync(`/proc/${file}`, 'utf8');
   } catch {
     return '';
   }
 }
 
-function allProcesses(): LiveProcess[] {
+/** Those with an id below `lowest` may be left out. */
+function listProcesses(lowest = 1): LiveProcess[] {
   const matches = fs.existsSync('/proc/self/stat')
-    ? fs.readdirSync('/proc').map((entry) => (Number(entry) > 0 ? STAT.exec(statOf(entry)) : null))
+    ? fs.readdirSync('/proc').map((entry) => (Number(entry) >= lowest ? STAT.exec(readProc(`${entry}/stat`)) : null))
     : outputOf(['ps', '-A', ...PS_COLUMNS])
         .split('\n')
         .map((line) => PS_LINE.exec(line));
@@ -41,7 +42,10 @@ function allProcesses(): LiveProcess[] {
 
 /** The heads, and the processes whose parent, or the leader of whose group or session, is one of the family. */
 export function familyOf(...heads: number[]): LiveProcess[] {
-  const all = allProcesses();
+  return familyAmong(listProcesses(), heads);
+}
+
+function familyAmong(all: readonly LiveProcess[], heads: readonly number[]): LiveProcess[] {
   const pids = new Set(heads);
   for (let known = 0; known < pids.size;) {
     known = pids.size;
@@ -78,4 +82,15 @@ export function killFamily(...heads: number[]): void {
     }
   }
   for (const pid of [...stopped, ...groups.map((group) => -group)]) sendSignal(pid, 'SIGKILL');
+}
+
+/**
+ * For a session that has ended by itself, as one does for every task. Reading all of /proc takes milliseconds, so this
+ * looks first only at the ids given out since the leader's, if Linux says that they have not wrapped around.
+ */
+export function killLeftovers(leader: number): void {
+  const newest = Number(readProc('loadavg').split(' ')[4]);
+  const family = familyAmong(listProcesses(newest >= leader ? leader : 1), [leader]);
+  if (family.every(({ group }) => group === leader)) sendSignal(-leader, 'SIGKILL');
+  else killFamily(leader);
 }

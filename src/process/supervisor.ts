@@ -7,7 +7,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { MrError, errorCode, errorMessage } from '../base/errors.ts';
 import { type BashLine, PRELUDE_CALL, type Verdict, bashProgram, judge, ownStatus } from './bash-line.ts';
-import { familyOf, killFamily, sendSignal } from './family.ts';
+import { familyOf, killFamily, killLeftovers, sendSignal } from './family.ts';
 import { FifoReader, type Receiver } from './fifo-reader.ts';
 import { type Argv, spawn } from './unsupervised.ts';
 import { type InputKind, wrapperScript } from './wrapper.ts';
@@ -199,7 +199,9 @@ export class SupervisedProcess {
   }
 
   private async hears(word: string): Promise<boolean> {
-    const message = new Promise<string>((resolve) => this.control!.once('data', (data) => resolve(`${data}`.trim())));
+    const message = new Promise<string>((resolve) =>
+      this.control!.once('data', (data) => resolve(data.toString().trim())),
+    );
     // The exit of a quick program may be seen before the word that came first.
     const heard = await Promise.race([message, this.exited.then(() => endsWithin(message, LINGER_MS))]);
     if (typeof heard === 'string' && heard !== word) throw pipesError(this.dir, heard);
@@ -225,7 +227,8 @@ export class SupervisedProcess {
   }
 
   private async cleanUp(): Promise<void> {
-    this.kill();
+    if (this.child.exitCode === 0 && !this.killTimer) killLeftovers(this.pid);
+    else this.kill();
     this.isOver = true;
     clearTimeout(this.killTimer);
     await Promise.allSettled([this.exited, ...this.readers.map((reader) => reader.close())]);

@@ -33,7 +33,10 @@ class OutputReader {
 
   push(chunk: Buffer): Promise<void> | undefined {
     for (let copied = 0; copied < chunk.length;) {
-      const length = chunk.copy(this.window.space(), 0, copied);
+      const space = this.window.space();
+      const length = Math.min(space.length, chunk.length - copied);
+      // Into shared memory, `fill` is ten times as fast as `copy` or `set`.
+      space.fill(chunk.subarray(copied), 0, length);
       copied += length;
       this.window.filled(length);
       this.drain(false);

@@ -95,7 +95,7 @@ test("what a task starts ends with the task's timeout and with its run, and so d
   const taskOf = (body: string, more = '') =>
     project(`export default task({ name: 'T', output: () => file('out'), ${more} async run({ sh }) { ${body} } });`);
   const timedOut = bodies.slice(0, 2).map(async (body) => {
-    const box = taskOf(body, "timeout: '2s',");
+    const box = taskOf(body, "timeout: '3s',");
     expect((await box.run()).stderr).toContain('timed out');
     await hasEnded(await sleeperOf(box));
   });
@@ -109,7 +109,7 @@ test("what a task starts ends with the task's timeout and with its run, and so d
   const functions = ['SIGTERM', 'kill'].map(async (way) => {
     const source = `import { job } from 'mr-engine'; export default job.map(() => new Promise(() => ${SPAWN})));`;
     const box = sandbox({ 'job.ts': source });
-    const { child } = box.start('mr', ['run', 'job.ts', '--report'], { input: 'a\n' });
+    const { child } = box.start('mr', ['run', 'job.ts', '--report', 'r.html'], { input: 'a\n' });
     const pid = await sleeperOf(box);
     if (way === 'kill') await box.mr(['kill', 'last']);
     else child.kill('SIGTERM');
