@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { IS_SOAK } from '../support/soak.ts';
 import { leftovers, processesOf, wordBox } from './support.ts';
 
 /** Runs the scenario twice, and reports what the second time added. The first may load what stays loaded. */
@@ -87,7 +88,7 @@ test('a job that is aborted while its threads are starting does not take the pro
   const box = wordBox();
   const script = `
     import { job } from 'mr-engine';
-    for (let delay = 20; delay < 140; delay += 2) {
+    for (let delay = 20; delay < 140; delay += ${IS_SOAK ? 2 : 12}) {
       const options = { workers: 2, signal: AbortSignal.timeout(delay) };
       await job.from(['a']).map((line, emit) => emit(line, 1)).collect(options).catch(() => {});
     }
