@@ -21,7 +21,7 @@ export const TEXT_OPTIONS = {
 };
 
 /** The standard name of an encoding. `utf-16` stays, and leaves the byte order to each file's mark. */
-export function encodingName(label: string): string {
+function encodingName(label: string): string {
   const spelled = String(label).trim().toLowerCase().replaceAll('_', '-');
   if (/^utf-?16$/.test(spelled)) return 'utf-16';
   // The standard takes it for Windows-1252, in which no byte is invalid and UTF-8 would be garbled.

@@ -189,13 +189,13 @@ export const CLUSTER_OPTIONS = {
 const CONTROLS: OptionsOf<RunControls> = {
   signal: {
     check(value) {
-      if (!value || 'aborted' in Object(value)) return;
+      if (value === null || 'aborted' in Object(value)) return;
       throw new UsageError(`signal must be an AbortSignal, such as controller.signal, not ${describe(value)}.`);
     },
   },
   onEvent: {
     check(value) {
-      if (value && typeof value !== 'function')
+      if (value !== null && typeof value !== 'function')
         throw new UsageError(`onEvent must be a function, not ${describe(value)}.`);
     },
   },

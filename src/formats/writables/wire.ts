@@ -2,7 +2,7 @@
 import { MrError } from '../../base/errors.ts';
 
 /** The most that one length field may announce. */
-export const MAX_ITEM_BYTES = 1 << 30;
+const MAX_ITEM_BYTES = 1 << 30;
 
 /** The bytes ended inside an item. A reader of a stream waits for `needed` bytes in all and starts the item again. */
 export class OutOfBytes extends MrError {

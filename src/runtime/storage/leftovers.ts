@@ -5,9 +5,10 @@ import { SUCCESS, discard } from '../../fs/commit-directory.ts';
 import { removeTree } from '../../fs/files.ts';
 import { type InputFile, checkUnchanged } from '../../formats/input-file.ts';
 import { readJournal, writeJournal } from './journal.ts';
+import { DAY_MS } from '../../base/duration.ts';
 import { claim, isAbandoned, isOwnDirectory } from '../../base/owner.ts';
 
-const RESUMABLE_DAYS = 7;
+const RESUMABLE_MS = 7 * DAY_MS;
 const MANIFEST = 'manifest';
 const MANIFEST_VERSION = 1;
 /** A scratch directory, or with the output's name before it a staging directory. */
@@ -35,7 +36,7 @@ async function couldResume(dir: string): Promise<boolean> {
   const manifest = readManifest(dir);
   if (manifest === undefined) return false;
   const writtenMs = fs.statSync(path.join(dir, MANIFEST)).mtimeMs;
-  if (Date.now() - writtenMs > RESUMABLE_DAYS * 86_400_000) return false;
+  if (Date.now() - writtenMs > RESUMABLE_MS) return false;
   if (manifest.version !== MANIFEST_VERSION) return true;
   const success = manifest.output && fs.statSync(path.join(manifest.output, SUCCESS), { throwIfNoEntry: false });
   if (!manifest.inputs || !fs.existsSync(manifest.scratch) || (success && success.mtimeMs > writtenMs)) return false;

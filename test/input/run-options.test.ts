@@ -14,3 +14,8 @@ test('an option for a format that the job does not read is refused', async () =>
 test('the options of text, the default format, suit a job that reads none', async () => {
   expect(await copying(csv).collect({ linesPerTask: 2, workers: 0 })).toEqual([[1, { id: '1' }]]);
 });
+
+test.each(['signal', 'onEvent'])('%s: false is refused by name, and null is as none', async (name) => {
+  await expect(copying(text).collect({ [name]: false, workers: 0 })).rejects.toThrow(`${name} must be a`);
+  expect(await copying(text).collect({ [name]: null, workers: 0 })).toHaveLength(2);
+});
