@@ -1,5 +1,4 @@
 import os from 'node:os';
-import { errorCode } from '../base/errors.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -15,10 +14,6 @@ export async function interruptible(work: (signal: AbortSignal) => Promise<numbe
   try {
     return await work(controller.signal);
   } catch (error) {
-    if (received !== undefined || errorCode(error) === 'MR_STOPPED') {
-      // What a job's functions have spawned outlasts their threads.
-      (await import('../process/family.ts')).killFamily(process.pid);
-    }
     if (received === undefined) throw error;
     console.error('mr: interrupted');
     return 128 + os.constants.signals[received];

@@ -51,8 +51,12 @@ export class Pulse {
     Atomics.store(this.words, CANCELLED, 1);
   }
 
+  get isCancelled(): boolean {
+    return Atomics.load(this.words, CANCELLED) === 1;
+  }
+
   throwIfCancelled(): void {
-    if (Atomics.load(this.words, CANCELLED) === 1) throw new MrError('MR_CANCELLED', 'the attempt was cancelled');
+    if (this.isCancelled) throw new MrError('MR_CANCELLED', 'the attempt was cancelled');
   }
 
   /** Await this between batches. It lets the event loop turn now and then, for signals, timers and freeing memory. */

@@ -50,12 +50,10 @@ function familyAmong(all: readonly LiveProcess[], heads: readonly number[]): Liv
   for (let known = 0; known < pids.size;) {
     known = pids.size;
     for (const { pid, parent, group, session } of all) {
-      // A group that this process leads may hold the rest of its caller's pipeline.
-      const ties = [parent, ...[group, session].filter((leader) => leader !== process.pid)];
-      if (ties.some((tie) => pids.has(tie))) pids.add(pid);
+      if (pids.has(parent) || pids.has(group) || pids.has(session)) pids.add(pid);
     }
   }
-  return all.filter(({ pid }) => pids.has(pid) && pid !== process.pid);
+  return all.filter(({ pid }) => pids.has(pid));
 }
 
 /** A negative id stands for a group. One that has ended is no error. */
@@ -68,20 +66,19 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-/** Kills the heads and their family. This process itself is spared. */
+/** Kills the heads and their family. */
 export function killFamily(...heads: number[]): void {
   const stopped = new Set<number>();
-  const groups = heads.filter((head) => head !== process.pid);
   // A group dies at one stroke. The others are stopped first, or they could fork or orphan a child unseen.
   for (let looks = 0, known = -1; known < stopped.size && looks < MOST_LOOKS; looks++) {
     known = stopped.size;
     for (const { pid, group } of familyOf(...heads)) {
-      if (groups.includes(group)) continue;
+      if (heads.includes(group)) continue;
       sendSignal(pid, 'SIGSTOP');
       stopped.add(pid);
     }
   }
-  for (const pid of [...stopped, ...groups.map((group) => -group)]) sendSignal(pid, 'SIGKILL');
+  for (const pid of [...stopped, ...heads.map((group) => -group)]) sendSignal(pid, 'SIGKILL');
 }
 
 /**

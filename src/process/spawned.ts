@@ -1,11 +1,10 @@
-// Ends the processes that users' own code starts, of which Node tells through a diagnostics channel.
+// Ends the processes that users' own code starts.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { ChildProcess } from 'node:child_process';
-import { subscribe } from 'node:diagnostics_channel';
 import { setTimeout as delay } from 'node:timers/promises';
 import { atExit } from '../base/at-exit.ts';
 import { familyOf, killFamily, sendSignal } from './family.ts';
-import { isOurs } from './unsupervised.ts';
+import { onSpawn } from './unsupervised.ts';
 
 /** Between SIGTERM and SIGKILL. */
 const GRACE_MS = 2000;
@@ -13,7 +12,7 @@ const POLL_MS = 50;
 
 const current = new AsyncLocalStorage<SpawnedProcesses>();
 
-subscribe('child_process', (message) => current.getStore()?.adopt((message as { process: ChildProcess }).process));
+onSpawn((child) => current.getStore()?.adopt(child));
 
 async function endFamilies(heads: readonly number[]): Promise<void> {
   // Noted first, since a child whose parent has ended cannot be traced.
@@ -53,7 +52,7 @@ export class SpawnedProcesses {
   }
 
   readonly end = (): void => {
-    const heads = [...this.live].flatMap((child) => (isOurs(child) ? [] : (child.pid ?? [])));
+    const heads = [...this.live].flatMap((child) => child.pid ?? []);
     this.live.clear();
     if (heads.length > 0) this.ended = Promise.all([this.ended, endFamilies(heads)]);
   };

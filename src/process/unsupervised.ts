@@ -7,15 +7,22 @@ export type Argv = readonly string[];
 /** Loaded on first use, since many runs start no process. */
 const childProcess = (): typeof import('node:child_process') => process.getBuiltinModule('node:child_process');
 
-const ours = new WeakSet<ChildProcess>();
+let isSpawning = false;
 
-/** Whether mr started it, and not users' code. */
-export const isOurs = (child: ChildProcess): boolean => ours.has(child);
+/** Tells of each process that users' code starts in this thread, as it starts. It has no id until its `spawn` event. */
+export function onSpawn(listener: (child: ChildProcess) => void): void {
+  process.getBuiltinModule('node:diagnostics_channel').subscribe('child_process', (message) => {
+    if (!isSpawning) listener((message as { process: ChildProcess }).process);
+  });
+}
 
 export function spawn([program, ...args]: Argv, options: SpawnOptions): ChildProcess {
-  const child = childProcess().spawn(program!, args, options);
-  ours.add(child);
-  return child;
+  isSpawning = true;
+  try {
+    return childProcess().spawn(program!, args, options);
+  } finally {
+    isSpawning = false;
+  }
 }
 
 /** What a quick query of the system prints. Empty if the program is missing. */

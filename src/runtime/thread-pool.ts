@@ -2,11 +2,12 @@ import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:wor
 import type { Piscina } from 'piscina';
 import { requirePackage } from '../base/require-package.ts';
 import { errorCode, errorMessage } from '../base/errors.ts';
+import { killFamily } from '../process/family.ts';
 import type { Pulse } from '../operator/pulse.ts';
 import type { TaskNote } from '../operator/scope.ts';
 import type { Attempt, AttemptOutcome, TaskFailure } from './tasks/protocol.ts';
 import { MEMORY_ADVICE } from './out-of-memory-notice.ts';
-import type { AttemptMessage, StrayMessage, WorkerRequest } from './worker-protocol.ts';
+import type { AttemptMessage, ChildMessage, StrayMessage, WorkerRequest } from './worker-protocol.ts';
 
 /** Threads start while the job is still being planned. More are started as tasks need them. */
 const EARLY_THREADS = 2;
@@ -32,6 +33,9 @@ function drain(port: MessagePort, receive: (message: AttemptMessage) => void): v
 
 export class ThreadPool {
   private readonly piscina: Piscina<WorkerRequest, AttemptOutcome>;
+  /** What functions have started outlasts their threads, so it is killed with the pool if an attempt was cut short. */
+  private readonly children = new Set<number>();
+  private wasCutShort = false;
 
   constructor(threads: number, onStray: (message: StrayMessage) => void) {
     const { Piscina } = requirePackage<typeof import('piscina')>('piscina');
@@ -49,7 +53,11 @@ export class ThreadPool {
       execArgv: [],
       recordTiming: false,
     });
-    this.piscina.on('message', onStray);
+    this.piscina.on('message', (message: StrayMessage | ChildMessage) => {
+      if (!('pid' in message)) onStray(message);
+      else if (message.type === 'spawned') this.children.add(message.pid);
+      else this.children.delete(message.pid);
+    });
     this.piscina.on('error', (error: unknown) => onStray({ type: 'late error', text: errorMessage(error) }));
   }
 
@@ -70,11 +78,15 @@ export class ThreadPool {
     const request = { attempt, pulse: pulse.memory, port };
     const running = this.piscina.run(request, { signal: terminate, transferList: [port] as never });
     return running
-      .finally(() => drain(port1, receive))
+      .finally(() => {
+        drain(port1, receive);
+        this.wasCutShort ||= pulse.isCancelled;
+      })
       .catch((error: unknown) => ({ failure: crash ?? lostWorker(error) }));
   }
 
   close(): Promise<void> {
+    if (this.wasCutShort && this.children.size > 0) killFamily(...this.children);
     return this.piscina.destroy();
   }
 }

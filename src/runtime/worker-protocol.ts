@@ -19,3 +19,9 @@ export interface StrayMessage {
   readonly type: 'late emit' | 'late error';
   readonly text: string;
 }
+
+/** About a process that a function has started. */
+export interface ChildMessage {
+  readonly type: 'spawned' | 'reaped';
+  readonly pid: number;
+}

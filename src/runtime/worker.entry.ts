@@ -5,12 +5,13 @@ import { isatty } from 'node:tty';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { errorCode } from '../base/errors.ts';
 import { Pulse } from '../operator/pulse.ts';
+import { onSpawn } from '../process/unsupervised.ts';
 import { markThreadAsWorker } from './code/load-program.ts';
 import { loadDescription } from './code/program.ts';
 import { describeThrown, toFailure } from './tasks/failure.ts';
 import type { AttemptOutcome, JobSetup } from './tasks/protocol.ts';
 import { TaskHost } from './tasks/task-host.ts';
-import type { AttemptMessage, StrayMessage, WorkerRequest } from './worker-protocol.ts';
+import type { AttemptMessage, ChildMessage, StrayMessage, WorkerRequest } from './worker-protocol.ts';
 
 const STRAGGLER_CHECKS = 40;
 const STRAGGLER_CHECK_MS = 5;
@@ -49,6 +50,10 @@ async function openHost(setup: JobSetup): Promise<TaskHost> {
 }
 
 markThreadAsWorker();
+onSpawn((child) => {
+  const tell = (type: ChildMessage['type']): void => parentPort!.postMessage({ type, pid: child.pid });
+  child.once('spawn', () => tell('spawned')).once('exit', () => tell('reaped'));
+});
 // The standard output is for the job's data.
 process.stdout.write = process.stderr.write = writeToStderr;
 process.on('uncaughtException', (thrown) => {

@@ -85,6 +85,16 @@ describe('a child in its own process group', () => {
   });
 });
 
+test('an interrupted job spares what it inherited, such as the reader of its messages', async () => {
+  const box = sandbox();
+  const line = 'exec mr run -q --mapper "$0" 2> >(sleep 0.5; cat >said.new; mv said.new said)';
+  const { child, done } = box.start('bash', ['-c', line, SLEEPER], { input: 'a\n' });
+  await sleeperOf(box);
+  child.kill('SIGTERM');
+  await done;
+  expect(box.read('said')).toBe('mr: interrupted\n');
+});
+
 test("what a task starts ends with the task's timeout and with its run, and so does what a job's function starts", async () => {
   const wait = "await until('never')";
   const bodies = [
