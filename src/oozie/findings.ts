@@ -37,7 +37,7 @@ function position({ source: { text }, offset }: SourcePlace): { line: number; co
   return { line: before.length, column: head.length + 1, content: head + tail };
 }
 
-export function describePlace(place: SourcePlace): string {
+function describePlace(place: SourcePlace): string {
   const { line, column } = position(place);
   return `${displayPath(place.source.file)}:${line}:${column}`;
 }
@@ -132,11 +132,17 @@ export class InvalidApplication extends MrError {
   readonly summary: string;
 
   constructor(findings: Findings) {
-    const { errorCount } = findings;
-    const summary = `the application has ${counted(errorCount, 'error')}`;
+    const summary = `the application has ${counted(findings.errorCount, 'error')}`;
     const report = findings.report();
     super('MR_OOZIE_INVALID', `${summary}:\n${report}`);
     this.report = report;
     this.summary = summary;
   }
+}
+
+/** The result of `read`, which is undefined only with errors. Throws all that it finds if any of that is an error. */
+export function withoutErrors<T>(read: (findings: Findings) => T, findings = new Findings()): NonNullable<T> {
+  const result = read(findings);
+  findings.check();
+  return result!;
 }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { getProperties } from 'properties-file';
 import { MrError, errorMessage } from '../base/errors.ts';
 import { CONSTANTS, TIME_FIELDS } from './el/basic.ts';
-import { Findings, type SourceFile } from './findings.ts';
+import { type Findings, type SourceFile, withoutErrors } from './findings.ts';
 import type { JobKind } from './submission.ts';
 import { type Properties, readConfiguration } from './xml/configuration.ts';
 import { type Element, NOT_UTF8, parseDocument } from './xml/document.ts';
@@ -47,16 +47,12 @@ export function parseConfigurationFile(
 export function readConfigFile(file: string): Map<string, string> {
   const source = readSource(file);
   if (!source) throw new MrError('MR_INPUT', `there is no file ${file} to read the job's properties from`);
-  if (!source.text.trimStart().startsWith('<')) {
-    const properties = parseProperties(source.text, file);
-    const [garbled] = [...properties].find((entry) => entry.join().includes(NOT_UTF8)) ?? [];
-    if (garbled === undefined) return properties;
-    throw new MrError('MR_INPUT', `${file}: the property ${garbled} is not text in UTF-8; save the file as UTF-8`);
-  }
-  const findings = new Findings();
-  const properties = parseConfigurationFile(source, findings);
-  findings.check();
-  return properties;
+  if (source.text.trimStart().startsWith('<'))
+    return withoutErrors((findings) => parseConfigurationFile(source, findings));
+  const properties = parseProperties(source.text, file);
+  const [garbled] = [...properties].find((entry) => entry.join().includes(NOT_UTF8)) ?? [];
+  if (garbled === undefined) return properties;
+  throw new MrError('MR_INPUT', `${file}: the property ${garbled} is not text in UTF-8; save the file as UTF-8`);
 }
 
 /** Replaces `${name}` by that property, from the left. At the first unknown name the rest stays as written. */

@@ -2,7 +2,7 @@
 import { STDIN } from '../input-split/list-inputs.ts';
 import { MrError } from '../base/errors.ts';
 import { reopenActions } from '../oozie/coordinator/rerun.ts';
-import { Findings } from '../oozie/findings.ts';
+import { withoutErrors } from '../oozie/findings.ts';
 import { readOozieJob } from '../oozie/job.ts';
 import { loadWorkflow } from '../oozie/workflow/load.ts';
 import { resubmitWorkflow } from '../oozie/workflow/stored.ts';
@@ -79,11 +79,11 @@ function serve({ store, keeper }: Server, run: RunRecord): void {
 function rerunWorkflow(server: Server, run: RunRecord, failedOnly: boolean): void {
   // Without its sources the definition is read again, so that a fix to it takes effect.
   const { properties, root, handlers, depth, inherited } = readOozieJob(server.store, run, 'workflow');
-  const findings = new Findings();
-  const workflow = loadWorkflow({ properties, root, handlers, depth, inherited }, findings);
-  findings.check();
+  const workflow = withoutErrors((findings) =>
+    loadWorkflow({ properties, root, handlers, depth, inherited }, findings),
+  );
   server.store.transaction(() => {
-    resubmitWorkflow(server.store, run.id, workflow!, failedOnly ? 'succeeded' : []);
+    resubmitWorkflow(server.store, run.id, workflow, failedOnly ? 'succeeded' : []);
     serve(server, run);
   });
 }

@@ -7,7 +7,7 @@ import { chosenFsRoot, defaultFsRoot } from '../../hadoop/fs/places.ts';
 import { registerHandlers } from '../../oozie/actions/handlers.ts';
 import { KINDS, type JobKind, type Submission } from '../../oozie/submission.ts';
 import type { RerunOptions } from '../../oozie/coordinator/rerun.ts';
-import { Findings, InvalidApplication } from '../../oozie/findings.ts';
+import { Findings, InvalidApplication, withoutErrors } from '../../oozie/findings.ts';
 import { readConfigFile } from '../../oozie/properties.ts';
 import { parser } from '../parser.ts';
 import { withProgressOptions } from '../workflow/foreground.ts';
@@ -91,11 +91,10 @@ export async function submissionOf(
 
 /** Loads an application, prints its warnings, and throws if it has errors. */
 export function checked<T>(load: (findings: Findings) => T, findings = new Findings()): NonNullable<T> {
-  const loaded = load(findings);
-  findings.check();
+  const loaded = withoutErrors(load, findings);
   const warnings = findings.report();
   if (warnings) console.error(warnings);
-  return loaded!;
+  return loaded;
 }
 
 export function withRerunOptions<T>(argv: Argv<T>): Argv<T & Partial<RerunFlags>> {

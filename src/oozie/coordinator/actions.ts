@@ -25,12 +25,7 @@ export interface Coordinator extends Pick<Trigger, 'name' | 'controls' | 'end' |
 
 type Data = Pick<ActionFacts, 'inputs' | 'outputs'>;
 
-export interface ActionDetails extends Data {
-  readonly jobId: string;
-  readonly number: number;
-  readonly nominalTime: number;
-  readonly createdAt: number;
-}
+export type ActionDetails = Omit<ActionFacts, 'name' | 'properties'>;
 
 export interface PlannedAction extends Data {
   readonly number: number;
@@ -56,21 +51,20 @@ export function urisOf(events: Coordinator['inputs'], coordinator: Coordinator, 
 }
 
 /** Without looking at what data there is. */
-export function plannedData(coordinator: Coordinator, nominalTime: number): Data {
+export function unstartedAction(
+  coordinator: Coordinator,
+  number: number,
+  nominalTime: number,
+  createdAt: number,
+): ActionDetails {
   const undecided = namedParts(coordinator.logic).map(({ name }) => [name!, [`\${coord:dataIn('${name}')}`]] as const);
-  return {
-    inputs: { ...Object.fromEntries(undecided), ...urisOf(coordinator.inputs, coordinator, nominalTime) },
-    outputs: urisOf(coordinator.outputs, coordinator, nominalTime),
-  };
+  const inputs = { ...Object.fromEntries(undecided), ...urisOf(coordinator.inputs, coordinator, nominalTime) };
+  const outputs = urisOf(coordinator.outputs, coordinator, nominalTime);
+  return { jobId: 'plan', number, nominalTime, createdAt, inputs, outputs };
 }
 
 export function actionScope({ name, application }: Coordinator, action: ActionDetails): Scope<ActionFacts> {
-  return scopeOf<ActionFacts>(ACTION_FUNCTIONS, {
-    ...action,
-    name,
-    properties: application.properties,
-    actionId: `${action.jobId}@${action.number}`,
-  });
+  return scopeOf<ActionFacts>(ACTION_FUNCTIONS, { ...action, name, properties: application.properties });
 }
 
 export function workflowSubmission(coordinator: Coordinator, action: ActionDetails): Submission {
@@ -87,13 +81,14 @@ export function* planActions(coordinator: Coordinator): Generator<PlannedAction>
   const createdAt = Date.now();
   let number = 0;
   for (const nominalTime of coordinator.times(coordinator.end)) {
-    const data = plannedData(coordinator, nominalTime);
-    const scope = actionScope(coordinator, { jobId: 'plan', number: ++number, nominalTime, createdAt, ...data });
+    const action = unstartedAction(coordinator, ++number, nominalTime, createdAt);
+    const scope = actionScope(coordinator, action);
     const read = (parent: Element, name: string): string => valueOf(child(parent, name)!, scope);
     yield {
       number,
       nominalTime: formatMinute(nominalTime),
-      ...data,
+      inputs: action.inputs,
+      outputs: action.outputs,
       appPath: read(workflow, 'app-path'),
       configuration: Object.fromEntries(settings.map((property) => [read(property, 'name'), read(property, 'value')])),
     };

@@ -1,6 +1,6 @@
 // A coordinator's datasets, its input and output events, and its input logic.
 import { MINUTE_MS } from '../../base/duration.ts';
-import { formatMinute } from '../../workflow/triggers/calendar.ts';
+import { formatMinute, timeZone } from '../../workflow/triggers/calendar.ts';
 import type { Dataset } from '../../workflow/triggers/datasets.ts';
 import type { Condition } from '../../workflow/triggers/readiness.ts';
 import type { Application } from '../application.ts';
@@ -12,9 +12,9 @@ import type { Properties } from '../xml/configuration.ts';
 import { type Element, attributePlace, child, children, parseDocument } from '../xml/document.ts';
 import { blaming, valueOf } from '../xml/expressions.ts';
 import { checkShape } from '../xml/shape.ts';
-import { JOB_FUNCTIONS } from './functions.ts';
+import { JOB_FUNCTIONS, parseTime } from './functions.ts';
 import type { DataEvent } from './instances.ts';
-import { readFrequency, readTime, readZone, scopeOf, seriesOf, setting, toInteger } from './scope.ts';
+import { readFrequency, scopeOf, seriesOf, setting, toInteger } from './scope.ts';
 import { DATASETS } from './shapes.ts';
 
 /** A faulty dataset or event has been reported, and keeps its name so that nothing else is blamed. */
@@ -29,8 +29,8 @@ function readDataset(
   const template = child(element, 'uri-template');
   const flagElement = child(element, 'done-flag');
   const frequency = findings.attempt(() => readFrequency(element, 'frequency', properties));
-  const first = findings.attempt(() => readTime(element, 'initial-instance', properties));
-  const zone = findings.attempt(() => readZone(element, properties));
+  const first = findings.attempt(() => setting(element, 'initial-instance', properties, parseTime));
+  const zone = findings.attempt(() => setting(element, 'timezone', properties, timeZone));
   const doneFlag = flagElement
     ? findings.attempt(() => setting(flagElement, undefined, properties, String))
     : '_SUCCESS';
@@ -82,14 +82,8 @@ export function readDatasets(application: Application, findings: Findings): Name
   const outside = children(section, 'include').map((include) =>
     findings.hasProperties ? findings.attempt(() => included(include, application, findings)) : undefined,
   );
-  const elements = new Map([
-    ...byName(
-      outside.flatMap((list) => list ?? []),
-      properties,
-      findings,
-    ),
-    ...byName(children(section, 'dataset'), properties, findings),
-  ]);
+  const groups = [outside.flatMap((list) => list ?? []), children(section, 'dataset')];
+  const elements = new Map(groups.flatMap((group) => [...byName(group, properties, findings)]));
   const datasets = new Map(
     [...elements].map(([name, element]) => [name, readDataset(element, name, application, findings)]),
   );

@@ -51,7 +51,8 @@ export interface InstanceFacts extends TimeFacts {
 
 export interface ActionFacts extends TimeFacts {
   readonly name: string;
-  readonly actionId: string;
+  readonly jobId: string;
+  readonly number: number;
   readonly createdAt: number;
   readonly inputs: Readonly<Record<string, readonly string[]>>;
   readonly outputs: Readonly<Record<string, readonly string[]>>;
@@ -184,7 +185,7 @@ export const ACTION_FUNCTIONS: Functions<ActionFacts> = {
   ...JOB_FUNCTIONS,
   'coord:nominalTime': ({ nominalTime }) => formatMinute(nominalTime),
   'coord:actualTime': ({ createdAt }) => formatMinute(createdAt),
-  'coord:actionId': ({ actionId }) => actionId,
+  'coord:actionId': ({ jobId, number }) => `${jobId}@${number}`,
   'coord:name': ({ name }) => name,
   'coord:dataIn': ({ inputs }, name) => urisOf(inputs, 'data-in', name),
   'coord:dataOut': ({ outputs }, name) => urisOf(outputs, 'data-out', name),

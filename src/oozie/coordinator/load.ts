@@ -1,7 +1,6 @@
 // Reads a coordinator application and finds all that is wrong with it.
 import { MINUTE_MS } from '../../base/duration.ts';
-import { type Zone, formatMinute } from '../../workflow/triggers/calendar.ts';
-import type { Condition } from '../../workflow/triggers/readiness.ts';
+import { type Zone, formatMinute, timeZone } from '../../workflow/triggers/calendar.ts';
 import { type Controls, type ExecutionOrder, ORDERS } from '../../workflow/triggers/trigger.ts';
 import { Application, ApplicationNotFound } from '../application.ts';
 import type { Submission } from '../submission.ts';
@@ -13,12 +12,12 @@ import type { Properties } from '../xml/configuration.ts';
 import { type Element, attributePlace, child, children, descendants } from '../xml/document.ts';
 import { blaming, checkExpression, checkExpressions, valueOf } from '../xml/expressions.ts';
 import { checkNamespace, checkShape } from '../xml/shape.ts';
-import { type Coordinator, actionScope, plannedData, workflowSubmission } from './actions.ts';
+import { type Coordinator, actionScope, unstartedAction, workflowSubmission } from './actions.ts';
 import { type Named, readDatasets, readEvents, readLogic } from './data.ts';
-import { ACTION_FUNCTIONS, FREQUENCY_FUNCTIONS, INSTANCE_FUNCTIONS } from './functions.ts';
+import { ACTION_FUNCTIONS, FREQUENCY_FUNCTIONS, INSTANCE_FUNCTIONS, parseTime } from './functions.ts';
 import { type DataEvent, selectInstances } from './instances.ts';
 import { cronTimes, parseCron } from './quartz.ts';
-import { type Frequency, readFrequency, readTime, readZone, seriesOf, setting, toInteger } from './scope.ts';
+import { type Frequency, readFrequency, seriesOf, setting, toInteger } from './scope.ts';
 import { COORDINATOR_APP, VERSIONS } from './shapes.ts';
 
 const MINUTES_IN = { minute: 1, day: 1440, week: 7 * 1440, month: 30 * 1440 };
@@ -73,9 +72,9 @@ function readTiming(
 ): Pick<Coordinator, 'zone' | 'end' | 'times'> | undefined {
   const given = <T>(attribute: string, read: () => T): T | undefined =>
     attribute in root.attributes ? findings.attempt(read) : undefined;
-  const start = given('start', () => readTime(root, 'start', properties));
-  const end = given('end', () => readTime(root, 'end', properties));
-  const zone = given('timezone', () => readZone(root, properties));
+  const start = given('start', () => setting(root, 'start', properties, parseTime));
+  const end = given('end', () => setting(root, 'end', properties, parseTime));
+  const zone = given('timezone', () => setting(root, 'timezone', properties, timeZone));
   const timesFrom = given('frequency', () =>
     blaming(root, 'frequency', (): ((first: number, until: number, zone: Zone) => Iterable<number>) => {
       const frequency = readFrequency(root, 'frequency', properties);
@@ -128,13 +127,7 @@ function tryFirstAction(coordinator: Coordinator, looksIntoWorkflow: boolean, fi
     findings.attempt(() => selectInstances(event, nominalTime, zone, application.properties));
   }
   findings.attempt(() => {
-    const action = {
-      jobId: 'plan',
-      number: 1,
-      nominalTime,
-      createdAt: Date.now(),
-      ...plannedData(coordinator, nominalTime),
-    };
+    const action = unstartedAction(coordinator, 1, nominalTime, Date.now());
     const scope = actionScope(coordinator, action);
     for (const element of descendants(workflow))
       if (element.name !== 'description') findings.attempt(() => valueOf(element, scope));
@@ -170,8 +163,7 @@ export function loadCoordinator(
   const inputs = readEvents(children(child(root, 'input-events'), 'data-in'), datasets, properties, findings);
   const outputs = readEvents(children(child(root, 'output-events'), 'data-out'), datasets, properties, findings);
   const logicElement = child(root, 'input-logic');
-  const logic: Condition | undefined =
-    logicElement && findings.attempt(() => readLogic(logicElement, inputs, properties));
+  const logic = logicElement && findings.attempt(() => readLogic(logicElement, inputs, properties));
   const workflow = child(child(root, 'action'), 'workflow');
   if (!timing || !workflow || !child(workflow, 'app-path') || !allSound(inputs) || !allSound(outputs)) return undefined;
 

@@ -50,14 +50,9 @@ function dateRanges(text: string): Range[] {
 }
 
 /** The ended actions that the options select. */
-export function selectActions(
-  nodes: readonly NodeRecord[],
-  { actions, dates, failedOnly }: RerunOptions,
-): NodeRecord[] {
-  const [numbers, times] = [
-    actions === undefined ? undefined : numberRanges(actions),
-    dates === undefined ? undefined : dateRanges(dates),
-  ];
+function selectActions(nodes: readonly NodeRecord[], { actions, dates, failedOnly }: RerunOptions): NodeRecord[] {
+  const numbers = actions === undefined ? undefined : numberRanges(actions);
+  const times = dates === undefined ? undefined : dateRanges(dates);
   const isIn = (ranges: Range[] | undefined, value: number): boolean =>
     ranges?.some(([from, to]) => from <= value && value <= to) ?? true;
   return nodes.filter(

@@ -6,7 +6,7 @@ import { isFixed } from '../../workflow/triggers/datasets.ts';
 import { checkInputs } from '../../workflow/triggers/readiness.ts';
 import { type TriggerHost, follow, hostFor, own, runTrigger } from '../../workflow/triggers/runs.ts';
 import type { Action, ActionEnding, Readiness, Trigger } from '../../workflow/triggers/trigger.ts';
-import { Findings } from '../findings.ts';
+import { withoutErrors } from '../findings.ts';
 import { readOozieJob } from '../job.ts';
 import { obtainChild } from '../workflow/child.ts';
 import { driveWorkflow } from '../workflow/run.ts';
@@ -15,10 +15,7 @@ import { loadCoordinator } from './load.ts';
 
 /** With the definition that it was submitted with. */
 export function storedCoordinator(store: RunStore, record: RunRecord): Coordinator {
-  const findings = new Findings();
-  const coordinator = loadCoordinator(readOozieJob(store, record, 'coordinator'), findings);
-  findings.check();
-  return coordinator!;
+  return withoutErrors((findings) => loadCoordinator(readOozieJob(store, record, 'coordinator'), findings));
 }
 
 function check(coordinator: Coordinator, { nominalTime, data }: Action, waitedMs: number): Readiness {
@@ -48,21 +45,14 @@ export function coordinatorTrigger(host: TriggerHost, run: ActiveRun, coordinato
       run.store.transaction(() =>
         run.store.lineage.recordAccesses(run.seq, nodeId, { read: locals(inputs), wrote: locals(outputs) }),
       );
+      const action = { jobId: run.id, number, nominalTime, createdAt: data.createdAt, inputs, outputs };
       const id = obtainChild({
         parent: run,
         nodeKey: String(number),
         earlier: childRunId,
         rerunFailed: data.rerun === 'failed',
         link,
-        submission: () =>
-          workflowSubmission(coordinator, {
-            jobId: run.id,
-            number,
-            nominalTime,
-            createdAt: data.createdAt,
-            inputs,
-            outputs,
-          }),
+        submission: () => workflowSubmission(coordinator, action),
       });
       return follow(hostFor(host, run, `action ${number}`), id, driveWorkflow);
     },

@@ -1,18 +1,11 @@
-import {
-  type CalendarUnit,
-  type Period,
-  Series,
-  type Zone,
-  startOf,
-  timeZone,
-} from '../../workflow/triggers/calendar.ts';
+import { type CalendarUnit, type Period, Series, type Zone, startOf } from '../../workflow/triggers/calendar.ts';
 import { CONSTANTS } from '../el/basic.ts';
 import { type Functions, type Scope, render } from '../el/evaluate.ts';
 import { ElError, type Value } from '../el/values.ts';
 import type { Properties } from '../xml/configuration.ts';
 import type { Element } from '../xml/document.ts';
 import { blaming, valueOf } from '../xml/expressions.ts';
-import { FREQUENCY_FUNCTIONS, type FrequencyFacts, JOB_FUNCTIONS, type JobFacts, parseTime } from './functions.ts';
+import { FREQUENCY_FUNCTIONS, type FrequencyFacts, JOB_FUNCTIONS, type JobFacts } from './functions.ts';
 
 /** Oozie evaluates a coordinator in phases, so a property may hold `${coord:current(0)}` or `/logs/${YEAR}`. */
 const LATER_PHASE = /\$\{\s*(?:coord:|(?:YEAR|MONTH|DAY|HOUR|MINUTE)\s*\})/;
@@ -66,9 +59,3 @@ export function seriesOf({ text, unit, aligned }: Frequency, first: number, zone
   if (amount < 1) throw new ElError(`a frequency must be at least 1, not ${amount}`);
   return new Series(aligned ? startOf(aligned, first, zone, 1) : first, { amount, unit }, zone);
 }
-
-export const readTime = (element: Element, attribute: string | undefined, properties: Properties): number =>
-  setting(element, attribute, properties, parseTime);
-
-export const readZone = (element: Element, properties: Properties): Zone =>
-  setting(element, 'timezone', properties, timeZone);

@@ -1,6 +1,6 @@
 import type { Scope } from '../el/evaluate.ts';
 import { ActionError, LAUNCH_FAILED, textsOf } from '../actions/action.ts';
-import { Findings } from '../findings.ts';
+import { withoutErrors } from '../findings.ts';
 import { parseConfigurationFile, readSource } from '../properties.ts';
 import { type Properties, readConfiguration } from '../xml/configuration.ts';
 import { type Element, child, children } from '../xml/document.ts';
@@ -33,10 +33,7 @@ export function evaluateAddresses(body: Element, scope: WorkflowScope): void {
 function jobXml(uri: string, scope: WorkflowScope): Properties {
   const source = readSource(scope.context.application.existing(uri).local);
   if (!source) throw new ActionError(LAUNCH_FAILED, `the job-xml ${uri} is a directory`);
-  const findings = new Findings();
-  const properties = parseConfigurationFile(source, findings, (part) => evaluated(part, scope).text);
-  findings.check();
-  return properties;
+  return withoutErrors((findings) => parseConfigurationFile(source, findings, (part) => evaluated(part, scope).text));
 }
 
 /** An action's configuration, the weakest first. That order also settles between a property's old name and its new one. */

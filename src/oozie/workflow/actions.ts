@@ -2,7 +2,7 @@
 import { MINUTE_MS } from '../../base/duration.ts';
 import { errorMessage } from '../../base/errors.ts';
 import type { ActiveRun } from '../../workflow/execution/active-run.ts';
-import { type Attempt, type ExecutionPolicy, executeNode } from '../../workflow/execution/execute-node.ts';
+import { type Attempt, executeNode } from '../../workflow/execution/execute-node.ts';
 import { storeReport } from '../../workflow/execution/job-report.ts';
 import type { NodeRecord } from '../../workflow/store/records.ts';
 import { type TriggerHost, follow, hostFor } from '../../workflow/triggers/runs.ts';
@@ -60,7 +60,7 @@ const CHILD_FAILED = 'SUBWF001';
 function retryPolicy(
   { element }: Node,
   { scope }: Session,
-): Pick<ExecutionPolicy<never>, 'retries' | 'retryDelayMs' | 'backoff'> {
+): { retries: number; retryDelayMs: number; backoff: number } {
   const read = (attribute: string, pattern: RegExp, expected: string): string | undefined =>
     blaming(element, attribute, () => {
       const text = valueOf(element, scope, attribute);
@@ -147,20 +147,16 @@ export async function runAction(node: Node, stored: NodeRecord, session: Session
     run.nodes.update(stored.id, { params: shownParams(body) });
     if (body.name === 'sub-workflow') return runSubWorkflow(body, attempt);
     evaluateAddresses(body, scope);
-    const { application } = scope.context;
-    const configuration = (): ReturnType<ActionContext['configuration']> => actionConfiguration(body, scope);
-    const accessed: ActionContext['accessed'] = (accesses) =>
-      run.store.lineage.recordAccesses(run.seq, stored.id, accesses);
     const runner = isForHandler(node.body!) ? runHandler : RUNNERS[body.name]!;
     external = { externalId: `${run.id}@${node.name}`, externalStatus: 'FAILED/KILLED' };
     const output = await runner({
       name: node.name,
       jobId: run.id,
-      application,
+      application: scope.context.application,
       body,
       attempt,
-      configuration,
-      accessed,
+      configuration: () => actionConfiguration(body, scope),
+      accessed: (accesses) => run.store.lineage.recordAccesses(run.seq, stored.id, accesses),
       reported: (report) => storeReport(run, report, stored.id),
     });
     external = { ...external, externalStatus: body.name === 'fs' ? 'OK' : 'SUCCEEDED' };
@@ -172,8 +168,8 @@ export async function runAction(node: Node, stored: NodeRecord, session: Session
   const spent = before.filter(({ state, startedAt }) => state === 'failed' && startedAt >= job.since).length;
   const outcome = await executeNode(run, stored.id, attemptAction, {
     ...policy,
-    retries: policy.retries! - spent,
-    retryDelayMs: policy.retryDelayMs! * policy.backoff! ** spent,
+    retries: policy.retries - spent,
+    retryDelayMs: policy.retryDelayMs * policy.backoff ** spent,
     retryable: (thrown) => !(thrown instanceof DefinitionError),
     onEnd(end) {
       if (end.state === 'succeeded') session.pass(node, { ...external, transition: ok, output: end.value });

@@ -1,7 +1,7 @@
 // A workflow as the child of a sub-workflow action or of a coordinator's action.
 import type { ActiveRun } from '../../workflow/execution/active-run.ts';
 import { endingOf } from '../../workflow/triggers/runs.ts';
-import { Findings } from '../findings.ts';
+import { withoutErrors } from '../findings.ts';
 import type { Submission } from '../submission.ts';
 import { loadWorkflow } from './load.ts';
 import { resubmitWorkflow, submitWorkflow } from './stored.ts';
@@ -22,9 +22,7 @@ export function obtainChild(request: ChildRequest): string {
   const { parent, earlier } = request;
   const { store } = parent;
   if (earlier !== null && !(request.rerunFailed && endingOf(store.runs.find(earlier)))) return earlier;
-  const findings = new Findings();
-  const workflow = loadWorkflow(request.submission(), findings);
-  findings.check();
+  const workflow = withoutErrors((findings) => loadWorkflow(request.submission(), findings));
   return store.transaction(() => {
     if (earlier !== null) resubmitWorkflow(store, earlier, workflow, 'succeeded');
     const id = earlier ?? submitWorkflow(store, workflow, { parentId: parent.id, parentNode: request.nodeKey }).id;

@@ -29,9 +29,8 @@ export interface Node {
   readonly body?: Element | undefined;
 }
 
-export interface WorkflowGraph {
-  readonly nodes: ReadonlyMap<string, Node>;
-}
+/** By name, in the order of the definition. */
+export type WorkflowGraph = ReadonlyMap<string, Node>;
 
 /** Oozie's name for the start node, which no other node can have. */
 export const START = ':start:';
@@ -134,15 +133,10 @@ export function readGraph(root: Element, findings: Findings): WorkflowGraph {
       const to = inner.attributes.to ?? inner.attributes.start;
       return to === undefined ? [] : [{ to, element: inner }];
     });
-    nodes.set(name, {
-      name,
-      kind,
-      element,
-      transitions,
-      body: kind === 'action' ? readBody(element, findings) : undefined,
-    });
+    const body = kind === 'action' ? readBody(element, findings) : undefined;
+    nodes.set(name, { name, kind, element, transitions, body });
   }
-  return { nodes };
+  return nodes;
 }
 
 /** `ok`, `error`, `default`, a case's predicate, or nothing. */

@@ -81,7 +81,7 @@ function needsCluster(name: string): never {
   throw new ElError(`${name} needs a cluster`, { near: name });
 }
 
-export const WORKFLOW_FUNCTIONS: Functions<WorkflowFacts> = {
+const WORKFLOW_FUNCTIONS: Functions<WorkflowFacts> = {
   ...BASIC_FUNCTIONS,
   'wf:id': ({ id }) => id,
   'wf:name': ({ name }) => name,

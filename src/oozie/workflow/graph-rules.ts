@@ -14,10 +14,7 @@ function describeCycle(names: string[]): string {
 }
 
 /** Checks that transitions lead somewhere and never back. Returns the nodes that can be reached. */
-export function checkTransitions(
-  { nodes }: WorkflowGraph,
-  findings: Findings,
-): { reachable: Set<Node>; isSound: boolean } {
+export function checkTransitions(nodes: WorkflowGraph, findings: Findings): { reachable: Set<Node>; isSound: boolean } {
   const start = nodes.get(START);
   if (!start) return { reachable: new Set(nodes.values()), isSound: false };
   const reachable = new Set([start]);
@@ -90,7 +87,7 @@ class ForkChecker {
   }
 
   #arrive(from: Node, transition: Transition, route: Route): void {
-    const node = this.#graph.nodes.get(transition.to)!;
+    const node = this.#graph.get(transition.to)!;
     const error = (message: string, hint: string): void =>
       this.#findings.error(placeOfTarget(transition), message, hint);
     if (node.kind === 'kill') return;
@@ -130,7 +127,7 @@ class ForkChecker {
     const listed = new Set<string>();
     for (const transition of fork.transitions) {
       const { to } = transition;
-      if (listed.has(to) && !['join', 'kill'].includes(this.#graph.nodes.get(to)!.kind)) {
+      if (listed.has(to) && !['join', 'kill'].includes(this.#graph.get(to)!.kind)) {
         this.#findings.error(
           placeOfTarget(transition),
           `fork "${fork.name}" lists "${to}" twice [E0744]`,
@@ -155,14 +152,12 @@ class ForkChecker {
 
 /** Needs a graph whose transitions are sound. */
 export function checkForks(graph: WorkflowGraph, reachable: ReadonlySet<Node>, findings: Findings): void {
-  const [forks, joins] = ['fork', 'join'].map((kind) => [...reachable].filter((node) => node.kind === kind)) as [
-    Node[],
-    Node[],
-  ];
+  const forks = [...reachable].filter(({ kind }) => kind === 'fork');
+  const joins = [...reachable].filter(({ kind }) => kind === 'join');
   if (forks.length !== joins.length) {
     const { element } = (forks.length > joins.length ? forks : joins).at(-1)!;
     const message = `the numbers of forks (${forks.length}) and joins (${joins.length}) differ [E0730]`;
     findings.error(element, message, 'give each fork its own join');
   }
-  new ForkChecker(graph, findings).run(graph.nodes.get(START)!);
+  new ForkChecker(graph, findings).run(graph.get(START)!);
 }

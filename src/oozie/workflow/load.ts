@@ -141,7 +141,7 @@ export function loadWorkflow(
 
   const scope = workflowScope({ application, id: '', name: '', run: 0, results: new Map() });
   if (global) checkExpressions(global, scope, malformed, findings);
-  for (const node of graph.nodes.values()) {
+  for (const node of graph.values()) {
     const { element, body, kind } = node;
     if (body) checkAction(node, body, application, reachable.has(node), findings);
     if (!reachable.has(node)) continue;

@@ -22,7 +22,7 @@ function caption({ name, body }: Node): string {
   return name === START ? 'start' : body ? `${name} (${body.name})` : name;
 }
 
-export function workflowMermaid({ nodes }: WorkflowGraph): string {
+export function workflowMermaid(nodes: WorkflowGraph): string {
   // Names cannot serve as ids: `end` is one of Mermaid's keywords.
   const ids = new Map([...nodes.keys()].map((name, index) => [name, `n${index}`]));
   const lines = ['flowchart TD'];

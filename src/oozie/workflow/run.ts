@@ -42,7 +42,7 @@ class WorkflowRun implements Session {
 
   async complete(): Promise<ActionEnding> {
     // Only with the fork rules switched off can a join be reached from outside a fork.
-    let join = await this.#walk(this.#graph.nodes.get(START));
+    let join = await this.#walk(this.#graph.get(START));
     while (join) join = await this.#walk(await this.#visit(join));
     const { nodes, store, stopped } = this.run;
     const ending = this.#ending ?? endingFor(stopped ?? 'failed');
@@ -114,7 +114,7 @@ class WorkflowRun implements Session {
       else this.pass(node, { transition: this.#choose(node) });
     }
     if (node.kind !== 'fork') return this.#successor(node);
-    const joins = await Promise.all(node.transitions.map(({ to }) => this.#walk(this.#graph.nodes.get(to))));
+    const joins = await Promise.all(node.transitions.map(({ to }) => this.#walk(this.#graph.get(to))));
     return joins.every(Boolean) ? this.#visit(joins.at(-1)!) : undefined;
   }
 
@@ -132,7 +132,7 @@ class WorkflowRun implements Session {
     const { kind, transitions } = node;
     const taken =
       kind === 'decision' ? transitions.find(({ to }) => to === result.transition) : transitions[result.error ? 1 : 0];
-    if (taken) return this.#graph.nodes.get(taken.to);
+    if (taken) return this.#graph.get(taken.to);
     const message = `"${node.name}" went to "${result.transition}" in the earlier run, and no longer can`;
     throw new DefinitionError(node.element, message, 'rerun without skipping it');
   }
@@ -144,12 +144,8 @@ export function driveWorkflow(host: TriggerHost, id: string): Promise<ActionEndi
   const work = (run: ActiveRun): Promise<ActionEnding> => {
     const stored = run.nodes.list();
     for (const { id: nodeId, name } of stored) labels.set(nodeId, name);
-    return new WorkflowRun(
-      host,
-      run,
-      readOozieJob(host.store, host.store.runs.find(id), 'workflow'),
-      stored,
-    ).complete();
+    const job = readOozieJob(host.store, host.store.runs.find(id), 'workflow');
+    return new WorkflowRun(host, run, job, stored).complete();
   };
   return own(host, id, work, (nodeId) => labels.get(nodeId));
 }

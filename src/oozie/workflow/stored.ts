@@ -23,13 +23,13 @@ export function resultOf({ data }: NodeRecord): NodeResult | undefined {
 
 function storeGraph(nodes: Nodes, graph: WorkflowGraph): void {
   const ids = new Map(nodes.list().map(({ key, id }) => [key, id]));
-  for (const { name: key, kind, body } of graph.nodes.values()) {
+  for (const { name: key, kind, body } of graph.values()) {
     const facts = { name: key === START ? 'start' : key, kind: body?.name ?? kind };
     if (ids.has(key)) nodes.update(ids.get(key)!, facts);
     else ids.set(key, nodes.add({ key, ...facts }));
   }
   nodes.clearEdges();
-  for (const { name, transitions } of graph.nodes.values()) {
+  for (const { name, transitions } of graph.values()) {
     for (const transition of transitions.filter(({ to }) => ids.has(to))) {
       nodes.addEdge({ from: ids.get(name)!, to: ids.get(transition.to)!, label: transitionLabel(transition) });
     }
