@@ -2,10 +2,9 @@
 import { ValueInspector } from '../bytes/value-rules.ts';
 import type { Key } from '../bytes/key.ts';
 import { type Combine, type Fold, addingFold, combiningFold } from '../combiner/aggregator.ts';
-import { type ByteOperation, isByteOperation } from '../operator/operators.ts';
 import type { Reducer, Shuffle } from '../map/shuffle-step.ts';
 import { operatorOf } from '../map/task-parts.ts';
-import { type Body, copyBatches } from '../operator/operators.ts';
+import { type Body, type ByteOperation, copyBatches, isByteOperation } from '../operator/operators.ts';
 import { type Line, batchesOfLines, holdLines } from './reorder.ts';
 
 export type Combining =
@@ -35,10 +34,8 @@ async function foldAll([first, ...others]: readonly unknown[], fold: Fold): Prom
 async function foldInParts(values: readonly unknown[], fold: Fold, merge: Combine): Promise<unknown> {
   const states: unknown[] = [];
   for (const part of unevenParts(values)) states.push(await foldAll(part, fold));
-  return foldAll(
-    states.reverse(),
-    combiningFold((later, earlier) => merge(earlier, later)),
-  );
+  const fromTheRight = combiningFold((later, earlier) => merge(earlier, later));
+  return foldAll(states.reverse(), fromTheRight);
 }
 
 /** The reducer, on the values that `prepare` makes of each key's. */
@@ -70,9 +67,8 @@ function partialCommand(combiner: ByteOperation): ByteOperation {
         const cut = start + Math.ceil(((end - start) * 2) / 3);
         for (let index = start; index < end; index++) (index < cut ? combined : passed).push(lines[index]!);
       }
-      await (
-        await operatorOf(combiner, 'combiner')
-      )(batchesOfLines(combined, scope.heap), output, scope, task);
+      const combine = await operatorOf(combiner, 'combiner');
+      await combine(batchesOfLines(combined, scope.heap), output, scope, task);
       await copyBatches(batchesOfLines(passed, scope.heap), output);
     },
   };

@@ -1,14 +1,13 @@
 // Mappers that hand on their output in another order. The shuffle is stable, so a key's values arrive in that order.
-import { BatchBuilder } from '../bytes/batch-builder.ts';
 import { type Batch, REPEAT } from '../bytes/batch.ts';
 import type { Heap } from '../bytes/heap.ts';
 import { checkKey } from '../bytes/key-rules.ts';
 import { FIRST_TAB, keySplitter } from '../bytes/lines.ts';
 import { ValueInspector } from '../bytes/value-rules.ts';
-import type { ByteOperation, Mapper } from '../operator/operators.ts';
+import { batchesOf } from '../formats/batches.ts';
 import { operatorOf } from '../map/task-parts.ts';
-import { type AnyEmit, type MapBody, copyBatches } from '../operator/operators.ts';
-import type { ByteSink } from '../operator/streams.ts';
+import { type AnyEmit, type ByteOperation, type MapBody, type Mapper, copyBatches } from '../operator/operators.ts';
+import { NOWHERE, tappedSink } from '../operator/streams.ts';
 
 export type Order = 'reversed' | 'shuffled';
 export type Line = readonly [key: Buffer, value: Buffer];
@@ -31,18 +30,13 @@ export function holdLines(batch: Batch, lines: Line[]): void {
   }
 }
 
-export async function* batchesOfLines(lines: readonly Line[], heap: Heap): AsyncGenerator<Batch> {
-  const builder = new BatchBuilder(heap);
-  for (const [index, [key, value]] of lines.entries()) {
-    builder.begin();
+export function batchesOfLines(lines: readonly Line[], heap: Heap): AsyncGenerator<Batch> {
+  return batchesOf([lines], heap, (builder, [key, value]) => {
     builder.writeBytes(key);
     const keyEnd = builder.position;
     builder.writeBytes(value);
-    builder.end(keyEnd, 0);
-    if (!builder.isFull && index < lines.length - 1) continue;
-    yield builder.batch;
-    builder.clear();
-  }
+    return keyEnd;
+  });
 }
 
 /** A thread runs one task at a time, so one list serves. */
@@ -82,14 +76,12 @@ function reorderLines(mapper: ByteOperation | undefined, isKeyed: boolean, order
     async run(input, output, scope, task) {
       const lines: Line[] = [];
       const splitKeys = mapper || isKeyed ? undefined : keySplitter(scope.heap, FIRST_TAB);
-      const held: ByteSink = {
-        write(batch) {
-          splitKeys?.(batch);
-          holdLines(batch, lines);
-        },
-        async close() {},
-      };
-      await (mapper ? await operatorOf(mapper, 'mapper') : copyBatches)(input, held, scope, task);
+      const held = tappedSink(NOWHERE, (batch) => {
+        splitKeys?.(batch);
+        holdLines(batch, lines);
+      });
+      const map = await operatorOf(mapper, 'mapper');
+      await map(input, held, scope, task);
       await copyBatches(batchesOfLines(rearranged(lines, order), scope.heap), output);
     },
   };

@@ -23,21 +23,18 @@ export interface Change {
   readonly after: readonly string[];
 }
 
-function grouped(pairs: readonly (readonly [string, string])[]): Results {
-  const results = new Map<string, string[]>();
-  for (const [key, value] of pairs) {
-    if (!results.get(key)?.push(value)) results.set(key, [value]);
-  }
-  for (const values of results.values()) values.sort();
-  return results;
-}
-
 function show(value: unknown): string {
   return inspect(value, WHOLE_VALUE);
 }
 
 export function resultsOfPairs(pairs: readonly (readonly [unknown, unknown])[]): Results {
-  return grouped(pairs.map(([key, value]) => [show(key), show(value)]));
+  const results = new Map<string, string[]>();
+  for (const pair of pairs) {
+    const [key, value] = [show(pair[0]), show(pair[1])];
+    if (!results.get(key)?.push(value)) results.set(key, [value]);
+  }
+  for (const values of results.values()) values.sort();
+  return results;
 }
 
 /** Of the part files of a command. */

@@ -22,6 +22,7 @@ export interface Stretch extends FileSplit {
 
 export interface Sample {
   readonly stretches: readonly Stretch[];
+  readonly records: number;
   readonly isWholeInput: boolean;
 }
 
@@ -94,13 +95,12 @@ export async function chooseSample(
       isWholeInput &&= isAll && split.length === file.size;
     }
   }
-  return { stretches, isWholeInput };
+  return { stretches, records: stretches.reduce((total, { to }) => total + to, 0), isWholeInput };
 }
 
 /** The splits of tasks: one task for each file, and more if the sample is cut at these shares of its records. */
-export function cutSample({ stretches }: Sample, shares: readonly number[]): Stretch[][] {
-  const total = stretches.reduce((records, { to }) => records + to, 0);
-  const cuts = new Set(shares.map((share) => Math.round(share * total)));
+export function cutSample({ stretches, records }: Sample, shares: readonly number[]): Stretch[][] {
+  const cuts = new Set(shares.map((share) => Math.round(share * records)));
   const tasks: Stretch[][] = [];
   let before = 0;
   for (const stretch of stretches) {

@@ -65,12 +65,7 @@ export class SampledJob {
       await inputs.resolve(source);
       const { files, format } = inputs.get(source) as Extract<ReturnType<Inputs['get']>, { kind: 'files' }>;
       const sample = await chooseSample(files, format, request);
-      this.add(
-        source,
-        sample,
-        sample.stretches.reduce((total, { to }) => total + to, 0),
-        sample.isWholeInput,
-      );
+      this.add(source, sample, sample.records, sample.isWholeInput);
     }
     for (const source of Object.values(description.side)) {
       if (source.kind === 'iterable') samples.set(source, await firstItems(source, Infinity));

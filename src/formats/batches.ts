@@ -4,7 +4,7 @@ import type { Heap } from '../bytes/heap.ts';
 
 /** Packs records that a reader gives a few at a time. `write` writes a key and returns its end; the rest is the value. */
 export async function* batchesOf<T>(
-  groups: AsyncIterable<readonly T[]>,
+  groups: AsyncIterable<readonly T[]> | Iterable<readonly T[]>,
   heap: Heap,
   write: (builder: BatchBuilder, record: T) => number,
 ): AsyncGenerator<Batch> {

@@ -61,6 +61,13 @@ export function readAt(file: string, position: number, into: Uint8Array): number
   return withOpenFile(file, (descriptor) => fill(descriptor, position, into));
 }
 
+/** What a file that may be growing, or not there yet, holds from `position` on. */
+export function readFrom(file: string, position: number): Buffer {
+  const size = fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+  const bytes = Buffer.alloc(Math.max(0, size - position));
+  return bytes.length > 0 ? bytes.subarray(0, readAt(file, position, bytes)) : bytes;
+}
+
 /** Returns undefined if what `work` needs is not there, as when another process has just moved it. */
 export function unlessMissing<T>(work: () => T): T | undefined {
   try {

@@ -5,7 +5,7 @@ import type { FoldWatcher } from '../combiner/fold-table.ts';
 import type { FunctionEnvironment } from '../operator/function-host.ts';
 import { type ByteOperation, type ByteOperator, copyBatches } from '../operator/operators.ts';
 import type { TaskIdentity, TaskScope } from '../operator/scope.ts';
-import type { ByteSink, PairSink } from '../operator/streams.ts';
+import { type ByteSink, type PairSink, tappedSink } from '../operator/streams.ts';
 import type { BatchCursor } from '../shuffle/merger.ts';
 
 /** Sees a shuffle's keys go by. */
@@ -53,14 +53,7 @@ export async function fillWithBytes<Result>(
   { scope, identity }: TaskParts,
 ): Promise<Filled<Result>> {
   const calls = { emitted: 0, returned: false };
-  const counting: ByteSink<Result> = {
-    write(batch) {
-      calls.emitted += batch.countRecords();
-      sink.write(batch);
-    },
-    rest: () => sink.rest?.(),
-    close: () => sink.close(),
-  };
+  const counting = tappedSink(sink, (batch) => void (calls.emitted += batch.countRecords()));
   await operator(input, counting, scope, identity);
   return { sink, calls };
 }

@@ -37,3 +37,17 @@ export interface PairSink<Result = unknown> extends Sink<Result> {
 export interface ByteSink<Result = unknown> extends Sink<Result> {
   write(batch: Batch): void;
 }
+
+/** Each batch goes to `tap`, which may change it, and then into the sink. */
+export function tappedSink<Result>(sink: ByteSink<Result>, tap: (batch: Batch) => void): ByteSink<Result> {
+  return {
+    write(batch) {
+      tap(batch);
+      sink.write(batch);
+    },
+    rest: () => sink.rest?.(),
+    close: () => sink.close(),
+  };
+}
+
+export const NOWHERE: ByteSink<void> = { write() {}, async close() {} };

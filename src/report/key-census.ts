@@ -6,6 +6,7 @@ import type { KeyDecoder } from '../bytes/key-decoder.ts';
 import type { Key } from '../bytes/key.ts';
 import type { FoldWatcher } from '../combiner/fold-table.ts';
 import type { KeyWatcher } from '../map/task-parts.ts';
+import { tappedCursor } from '../shuffle/grouped-batches.ts';
 import type { BatchCursor } from '../shuffle/merger.ts';
 import type { KeyCounts } from './figures.ts';
 import { NO_KEYS, TopKeys, addKeyCounts } from './key-counts.ts';
@@ -35,13 +36,7 @@ export class KeyCensus implements KeyWatcher {
   private openRecords = 0;
 
   watchGroups(groups: BatchCursor, decoder?: KeyDecoder): BatchCursor {
-    return {
-      next: () => {
-        const batch = groups.next();
-        if (batch) this.countGroups(batch, decoder);
-        return batch;
-      },
-    };
+    return tappedCursor(groups, (batch) => this.countGroups(batch, decoder));
   }
 
   watchFolds(decoder: KeyDecoder): FoldWatcher {

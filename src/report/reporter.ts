@@ -47,23 +47,7 @@ export class Reporter {
   private result: JobResult | undefined;
   private timer: NodeJS.Timeout | undefined;
 
-  /** Refuses a file that could not be written. */
-  static async open(
-    program: ReportedJob,
-    settings: ReportSettings,
-    elapsedMs: number,
-    emit: (event: JobEvent) => void,
-  ): Promise<Reporter> {
-    if (typeof settings.report === 'string') await checkReportFile(settings.report, settings.output);
-    return new Reporter(program, settings, elapsedMs, emit);
-  }
-
-  private constructor(
-    program: ReportedJob,
-    settings: ReportSettings,
-    elapsedMs: number,
-    emit: (event: JobEvent) => void,
-  ) {
+  constructor(program: ReportedJob, settings: ReportSettings, elapsedMs: number, emit: (event: JobEvent) => void) {
     this.name = redact(jobName(program));
     this.settings = settings;
     this.startedMs = Math.round(Date.now() - elapsedMs);
@@ -73,6 +57,12 @@ export class Reporter {
     const warn = (error: unknown): void =>
       emit({ type: 'warning', text: `cannot write the report ${file}: ${errorMessage(error)}` });
     if (typeof file === 'string') this.writer = new ReportWriter(file, warn);
+  }
+
+  /** Refuses a file that could not be written. */
+  async open(): Promise<this> {
+    if (this.writer) await checkReportFile(this.writer.file, this.settings.output);
+    return this;
   }
 
   begin(steps: readonly PlannedStep[], files: readonly { name: string }[], inputBytes: number): void {

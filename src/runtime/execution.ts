@@ -118,7 +118,7 @@ export class Execution {
     const { report } = monitor;
     if (settings.report) {
       const { Reporter } = await import('../report/reporter.ts');
-      monitor.reporter = await Reporter.open(program, settings, monitor.elapsedMs, report);
+      monitor.reporter = await new Reporter(program, settings, monitor.elapsedMs, report).open();
     }
     if (settings.runner) this.runner = await loadRunner(settings.runner, settings.workers);
     const { runner } = this;

@@ -41,3 +41,14 @@ export async function* batchesOf(cursor: BatchCursor, pulse: Pulse): AsyncGenera
     await pulse.breathe();
   }
 }
+
+/** Each batch goes to `tap`, which may change it, before it is handed on. */
+export function tappedCursor(cursor: BatchCursor, tap: (batch: Batch) => void): BatchCursor {
+  return {
+    next() {
+      const batch = cursor.next();
+      if (batch) tap(batch);
+      return batch;
+    },
+  };
+}

@@ -4,7 +4,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import v8 from 'node:v8';
-import { appendBytes, readAt, removeTree } from '../fs/files.ts';
+import { appendBytes, readFrom, removeTree } from '../fs/files.ts';
 import { LF } from '../bytes/lines.ts';
 import type { HostJob, HostNote } from './protocol.ts';
 
@@ -64,12 +64,9 @@ export class SharedFiles {
   }
 
   private newNotesOf(attempt: string): HostNote[] {
-    const file = path.join(this.notesDir, attempt);
     const from = this.bytesRead.get(attempt) ?? 0;
-    const size = fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-    if (size <= from) return [];
-    const bytes = Buffer.alloc(size - from);
-    readAt(file, from, bytes);
+    const bytes = readFrom(path.join(this.notesDir, attempt), from);
+    if (bytes.length === 0) return [];
     const whole = bytes.subarray(0, bytes.lastIndexOf(LF) + 1);
     this.bytesRead.set(attempt, from + whole.length);
     return whole.toString().split('\n').flatMap(parseNote);

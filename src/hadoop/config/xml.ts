@@ -38,8 +38,21 @@ function propertiesOf(parent: XmlElement, file: string, depth: number): XmlPrope
   });
 }
 
-/** The properties of a `<configuration>` document, in order. `file` names it in errors and anchors its includes. */
-export function parseConfigurationXml(xml: string, file: string, depth = 0): XmlProperty[] {
+function decode(bytes: Buffer): string {
+  const head = bytes.toString('latin1', 0, 200);
+  const marked = { '\xff\xfe': 'utf-16le', '\xfe\xff': 'utf-16be' }[head.slice(0, 2)];
+  const declared = /^<\?xml[^>]*encoding=["']([\w-]+)/.exec(head)?.[1];
+  return new TextDecoder(marked ?? declared ?? 'utf-8', { fatal: true }).decode(bytes);
+}
+
+/** The properties of a `<configuration>` document, in order. */
+export function readConfigurationXml(file: string, depth = 0): XmlProperty[] {
+  let xml: string;
+  try {
+    xml = decode(fs.readFileSync(file));
+  } catch (error) {
+    throw new UsageError(`cannot read the configuration ${file}: ${errorMessage(error)}`);
+  }
   let root: XmlElement | null;
   try {
     root = parseXml(xml.trimStart()).root;
@@ -50,21 +63,4 @@ export function parseConfigurationXml(xml: string, file: string, depth = 0): Xml
     throw new UsageError(`${file} is not a Hadoop configuration: its root is <${root?.name}>, not <configuration>.`);
   }
   return propertiesOf(root, file, depth);
-}
-
-function decode(bytes: Buffer): string {
-  const head = bytes.toString('latin1', 0, 200);
-  const marked = { '\xff\xfe': 'utf-16le', '\xfe\xff': 'utf-16be' }[head.slice(0, 2)];
-  const declared = /^<\?xml[^>]*encoding=["']([\w-]+)/.exec(head)?.[1];
-  return new TextDecoder(marked ?? declared ?? 'utf-8', { fatal: true }).decode(bytes);
-}
-
-export function readConfigurationXml(file: string, depth = 0): XmlProperty[] {
-  let xml: string;
-  try {
-    xml = decode(fs.readFileSync(file));
-  } catch (error) {
-    throw new UsageError(`cannot read the configuration ${file}: ${errorMessage(error)}`);
-  }
-  return parseConfigurationXml(xml, file, depth);
 }

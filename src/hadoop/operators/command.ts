@@ -7,7 +7,7 @@ import { pipeThrough } from '../../streaming/pipe-through.ts';
 import type { Ending, Program } from '../../process/supervisor.ts';
 import { Counters } from '../../operator/counters.ts';
 import type { ByteOperator } from '../../operator/operators.ts';
-import type { ByteSink } from '../../operator/streams.ts';
+import { NOWHERE } from '../../operator/streams.ts';
 import type { Types } from '../../formats/writables/writables.ts';
 import type { CommandStage } from '../options/settings.ts';
 import type { JobPlan } from '../run/plan.ts';
@@ -21,8 +21,6 @@ const MAX_UNREAD_BYTES = (128 + 64) * 1024;
 /** The shell's statuses for a program that it cannot execute or find, with its own words to show it. */
 const neverStarted = ({ status, stderr }: Ending): boolean =>
   (status === 126 || status === 127) && /^mr: |^\S*env: /m.test(stderr);
-
-export const NOWHERE: ByteSink<void> = { write() {}, async close() {} };
 
 export function failureOf(subject: string, end: Ending, { argv, cwd, env }: Program): MrError {
   const error = commandError({ subject, ...end, programs: [argv[0]!] }, { cwd, searchPath: env.PATH ?? '' });
@@ -64,14 +62,8 @@ export function commandOperator(
     const start = startCommand(subject, scope, task);
     const program = withShIfBare(programOf(stage.argv, surroundings, start));
     if (start.isForRerun) return keepForRerun(start, program, encodeAll(input, protocol.encoder(scope.heap)));
-    const { logFile } = start;
-    const end = await pipeThrough(
-      program.argv,
-      { ...program, protocol, reporterPrefix, logFile, input: 'counted', waitsAfter },
-      input,
-      output,
-      scope,
-    );
+    const streams = { ...program, protocol, reporterPrefix, logFile: start.logFile, waitsAfter };
+    const end = await pipeThrough(program.argv, { ...streams, input: 'counted' }, input, output, scope);
     if (end.status !== 0) {
       const failure = failureOf(subject, end, program);
       if (exitStatusCounts || neverStarted(end)) throw failure;

@@ -7,12 +7,11 @@ import type { CustomOutput } from '../../plan/description.ts';
 import { compressedAtClose } from '../../formats/codecs/compressed-sink.ts';
 import { LineFileWriter } from '../../formats/lines/line-writers.ts';
 import type { TaskScope } from '../../operator/scope.ts';
-import type { ByteSink } from '../../operator/streams.ts';
+import { type ByteSink, NOWHERE, tappedSink } from '../../operator/streams.ts';
 import { sequenceSink } from '../../formats/sequence-file/sequence-sink.ts';
 import { NULL, TEXT, type Types } from '../../formats/writables/writables.ts';
 import type { OutputSettings } from '../options/settings.ts';
-import { NOWHERE } from './command.ts';
-import { chain, changingSink, rewrite } from './records.ts';
+import { chain, rewrite } from './records.ts';
 
 /** A NullWritable is left out, and the separator with it. */
 function textSink(file: string, separator: string, types: Types, { heap }: TaskScope): ByteSink {
@@ -22,7 +21,7 @@ function textSink(file: string, separator: string, types: Types, { heap }: TaskS
     return type !== TEXT && type !== NULL && rewrite(column, (payload) => type.show(payload));
   });
   const writer = new LineFileWriter(file, heap, types.includes(NULL) ? NO_SEPARATOR : Buffer.from(separator));
-  return changingSink(writer, chain(showing)(heap));
+  return tappedSink(writer, chain(showing)(heap));
 }
 
 function emptyFile(file: string): ByteSink {

@@ -3,7 +3,7 @@ import { BatchBuilder } from '../../bytes/batch-builder.ts';
 import { type Batch, KEY, KEY_LENGTH, REPEAT, VALUE, VALUE_LENGTH } from '../../bytes/batch.ts';
 import type { Heap } from '../../bytes/heap.ts';
 import type { ByteOperator } from '../../operator/operators.ts';
-import type { ByteSink } from '../../operator/streams.ts';
+import { tappedSink } from '../../operator/streams.ts';
 
 /** Bytes, or a string with one character for each byte. */
 export type Datum = Uint8Array | string;
@@ -82,17 +82,6 @@ export function chain(changes: Changes): Change {
   };
 }
 
-export function changingSink<Result>(sink: ByteSink<Result>, change: (batch: Batch) => void): ByteSink<Result> {
-  return {
-    write(batch) {
-      change(batch);
-      sink.write(batch);
-    },
-    rest: () => sink.rest?.(),
-    close: () => sink.close(),
-  };
-}
-
 async function* changingInput(input: AsyncIterable<Batch>, change: (batch: Batch) => void): AsyncGenerator<Batch> {
   for await (const batch of input) {
     change(batch);
@@ -104,7 +93,7 @@ export function between(before: Changes, operator: ByteOperator, after: Changes)
   return (input, output, scope, task) =>
     operator(
       before.some(Boolean) ? changingInput(input, chain(before)(scope.heap)) : input,
-      after.some(Boolean) ? changingSink(output, chain(after)(scope.heap)) : output,
+      after.some(Boolean) ? tappedSink(output, chain(after)(scope.heap)) : output,
       scope,
       task,
     );

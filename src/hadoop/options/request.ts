@@ -153,11 +153,7 @@ function shippedBy(conf: Configuration, line: CommandLine): Shipped[] {
   const from = (origin: string, kind: Shipped['kind'], entries: string[]): Shipped[] =>
     entries.map((entry) => ({ entry, kind, origin }));
   const option = (name: string, kind: Shipped['kind']): Shipped[] =>
-    from(
-      `-${name}`,
-      kind,
-      line.all(name).flatMap((list) => commaList(list)),
-    );
+    from(`-${name}`, kind, commaList(line.all(name).join()));
   const property = (name: string, kind: Shipped['kind']): Shipped[] => from(name, kind, commaList(conf.get(name)));
   return [
     ...from('-file', 'file', line.all('file')),
@@ -219,10 +215,10 @@ export async function streamingRequest(line: CommandLine): Promise<HadoopRequest
   });
 }
 
-export const PIPES_PROGRAM = 'mapreduce.pipes.executable';
+const PIPES_PROGRAM = 'mapreduce.pipes.executable';
 
 function setPipesOptions(conf: Configuration, line: CommandLine): void {
-  for (const definition of line.all('jobconf').flatMap((list) => commaList(list)))
+  for (const definition of commaList(line.all('jobconf').join()))
     conf.set(...parseAssignment('jobconf', definition.trim()));
   setSharedOptions(conf, line);
   setFromOptions(conf, line, {

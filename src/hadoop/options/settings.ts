@@ -11,14 +11,14 @@ export type Io = (typeof IO_NAMES)[number];
 export type RecordTypes = readonly [key: string, value: string];
 
 export type InputFormat =
-  | { readonly kind: 'text'; readonly delimiter?: string | undefined; readonly maxLineBytes?: number | undefined }
+  | { readonly kind: 'text'; readonly delimiter?: string; readonly maxLineBytes?: number }
   | {
       readonly kind: 'keyValue';
       readonly separator: string;
-      readonly delimiter?: string | undefined;
-      readonly maxLineBytes?: number | undefined;
+      readonly delimiter?: string;
+      readonly maxLineBytes?: number;
     }
-  | { readonly kind: 'nLines'; readonly lines: number; readonly maxLineBytes?: number | undefined }
+  | { readonly kind: 'nLines'; readonly lines: number; readonly maxLineBytes?: number }
   | { readonly kind: 'xml'; readonly begin: string; readonly end: string }
   | { readonly kind: 'sequence' | 'sequenceAsText' };
 

@@ -35,7 +35,7 @@ const KEY_AND_VALUE_CLASSES = {
 };
 
 /** Hadoop's words: no shell, a quote always ends a word, and a backslash is an ordinary character. */
-export function tokenise(command: string): string[] {
+function tokenise(command: string): string[] {
   const words = command.matchAll(/'([^']*)(?:'|$)|"([^"]*)(?:"|$)|([^ '"]+)/g);
   return Array.from(words, ([, single, double, bare]) => single ?? double ?? bare!).filter(Boolean);
 }

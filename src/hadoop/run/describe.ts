@@ -2,18 +2,19 @@
 import { BatchBuilder } from '../../bytes/batch-builder.ts';
 import type { Heap } from '../../bytes/heap.ts';
 import type { FileSplit } from '../../formats/input-file.ts';
-import type { ByteOperation } from '../../operator/operators.ts';
+import type { ByteOperation, ByteOperator } from '../../operator/operators.ts';
 import type { ByteKeyOrder } from '../../map/shuffle-step.ts';
 import type { CustomSource, JobDescription } from '../../plan/description.ts';
 import { KEYS_PLACED } from '../../kernels/constants.ts';
 import type { Role } from '../../streaming/rerun.ts';
-import type { ByteOperator } from '../../operator/operators.ts';
+import { tappedSink } from '../../operator/streams.ts';
+import { tappedCursor } from '../../shuffle/grouped-batches.ts';
 import { type Types, typesNamed, writableNamed } from '../../formats/writables/writables.ts';
 import { readSplit } from '../input/read-split.ts';
 import { commandOperator, droppingIfIdle } from '../operators/command.ts';
 import { libraryOperator } from '../operators/library.ts';
 import { outputOf } from '../operators/output.ts';
-import { type Change, addPair, chain, changingSink } from '../operators/records.ts';
+import { type Change, addPair, chain } from '../operators/records.ts';
 import { keyCoding, placer, rangePlacer, unlessPlaced } from '../operators/shuffle-order.ts';
 import type { Stage } from '../options/settings.ts';
 import type { JobPlan } from './plan.ts';
@@ -72,17 +73,8 @@ function byteOrderOf(plan: JobPlan): ByteKeyOrder | undefined {
       : [reducers > 1 && keeping(placer(partitioner, key, reducers)), coding?.encode];
   return {
     flags: KEYS_PLACED,
-    encode: (sink, { heap }) => changingSink(sink, chain(changes)(heap)),
-    decode(cursor, { heap }) {
-      const restore = coding?.restore(heap);
-      return {
-        next() {
-          const batch = cursor.next();
-          if (batch) restore?.(batch);
-          return batch;
-        },
-      };
-    },
+    encode: (sink, { heap }) => tappedSink(sink, chain(changes)(heap)),
+    decode: (cursor, { heap }) => (coding ? tappedCursor(cursor, coding.restore(heap)) : cursor),
   };
 }
 

@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { SUCCESS } from '../../fs/commit-directory.ts';
 import { removeTree } from '../../fs/files.ts';
+import { fileSystemOf } from '../../fs/filesystem.ts';
 import { MrError, UsageError } from '../../base/errors.ts';
 import type { FileSplit } from '../../formats/input-file.ts';
 import type { JobResult } from '../../report/events.ts';
@@ -25,10 +27,6 @@ function checkCounters(counters: readonly Counter[], most: number): void {
   throw new MrError('MR_LIMIT', `Too many counters: ${count}, where mapreduce.job.counters.max is ${most}.`);
 }
 
-function jobName({ configuration }: HadoopRequest): string {
-  return configuration.word('mapreduce.job.name') ?? 'streaming job';
-}
-
 async function execute(
   { plan, files }: { plan: JobPlan; files?: string[] },
   splits: readonly FileSplit[],
@@ -44,7 +42,7 @@ async function execute(
     const result = await execution.run('output');
     checkCounters(result.counters, tasks.maxCounters);
     const parts = await execution.write(output.format.kind === 'none' ? { ...result, pieces: [], parts: 0 } : result);
-    if (!output.markSuccess) fs.rmSync(path.join(settings.output!, '_SUCCESS'));
+    if (!output.markSuccess) await fileSystemOf(settings.output!).remove(`${settings.output}/${SUCCESS}`);
     return execution.succeed(result, parts);
   } finally {
     await execution.close();
@@ -77,7 +75,8 @@ export async function submitJob(
     fs.mkdirSync(staging, { recursive: true, mode: 0o700 });
     const plan = await preparePlan(request, splits, files, staging);
     const prepared = options.runner ? forOtherHosts(plan, request.settings, files.cwd) : { plan };
-    return await execute(prepared, splits, settings, controls, jobName(request));
+    const name = request.configuration.word('mapreduce.job.name') ?? 'streaming job';
+    return await execute(prepared, splits, settings, controls, name);
   } finally {
     await removeTree(staging);
   }

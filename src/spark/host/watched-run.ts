@@ -1,6 +1,5 @@
-import fs from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
-import { readAt } from '../../fs/files.ts';
+import { readFrom } from '../../fs/files.ts';
 import { blameOwnFiles } from '../../runtime/local-runner.ts';
 import { ThreadPool } from '../../runtime/thread-pool.ts';
 import { WatchedAttempt } from '../../runtime/watched-attempt.ts';
@@ -10,27 +9,9 @@ import type { SharedFiles } from '../shared-files.ts';
 
 const TICK_MS = 250;
 
-/** Follows what the user's functions print. */
-class ConsoleTail {
-  private readonly file: string;
-  private readonly decoder = new StringDecoder();
-  private position = 0;
-
-  constructor(file: string) {
-    this.file = file;
-  }
-
-  take(): string {
-    const bytes = Buffer.alloc(
-      Math.max(0, (fs.statSync(this.file, { throwIfNoEntry: false })?.size ?? 0) - this.position),
-    );
-    if (bytes.length > 0) this.position += readAt(this.file, this.position, bytes);
-    return this.decoder.write(bytes);
-  }
-}
-
 export interface Watchers {
   readonly shared: SharedFiles;
+  /** Gets what the user's functions print. */
   readonly consoleFile: string;
   /** Aborted when nobody waits for the attempt any more. */
   readonly abandoned: AbortController;
@@ -43,10 +24,13 @@ export async function runWatched(
 ): Promise<AttemptOutcome> {
   const { task, name, setup } = attempt;
   const watched = new WatchedAttempt();
-  const tail = new ConsoleTail(consoleFile);
   const notify = (note: TaskNote): void => shared.addNote(name, { ...note, task: task.id });
+  const decoder = new StringDecoder();
+  let consoleBytes = 0;
   const passConsoleOn = (): void => {
-    const text = tail.take();
+    const printed = readFrom(consoleFile, consoleBytes);
+    consoleBytes += printed.length;
+    const text = decoder.write(printed);
     if (text !== '') notify({ type: 'log', text });
   };
   const pool = new ThreadPool(1, ({ type, text }) => {
