@@ -3,21 +3,15 @@ import fs from 'node:fs';
 import { MrError, UsageError, errorCode } from '../base/errors.ts';
 import { refuseWindows } from '../base/machine.ts';
 import { commands } from './commands.ts';
+import { overview } from './subcommands.ts';
 
-function overview(): string {
-  const width = Math.max(...Object.keys(commands).map((name) => name.length));
-  return [
-    'Usage: mr COMMAND [options]',
-    '',
-    ...Object.entries(commands).map(([name, { summary }]) => `  ${name.padEnd(width)}  ${summary}`),
-    '',
-    'Examples:',
-    '  mr run --mapper ./map.sh --reducer ./reduce.sh < in.txt > out.txt',
-    '  mr run wordcount.ts --input books --output out',
-    '',
-    '`mr COMMAND --help` describes a command.',
-  ].join('\n');
-}
+const EXAMPLES = [
+  'mr run --mapper ./map.sh --reducer ./reduce.sh < in.txt > out.txt',
+  'mr run wordcount.ts --input books --output out',
+];
+
+const help = (): string =>
+  overview('mr COMMAND [options]', commands, EXAMPLES, '`mr COMMAND --help` describes a command.');
 
 function version(): string {
   const manifest = fs.readFileSync(new URL('../package.json', import.meta.url), 'utf8');
@@ -26,12 +20,12 @@ function version(): string {
 
 async function dispatch([name, ...args]: string[]): Promise<number> {
   if (name === undefined) {
-    console.error(overview());
+    console.error(help());
     return 2;
   }
   if (['--help', '-h', 'help'].includes(name)) {
     if (args[0] !== undefined) return dispatch([args[0], '--help']);
-    console.log(overview());
+    console.log(help());
     return 0;
   }
   if (name === '--version') {

@@ -2,10 +2,7 @@ import yargs, { type Argv, type Options } from 'yargs';
 import { UsageError } from '../base/errors.ts';
 import type { Flag, FlagValues } from '../base/options.ts';
 
-/**
- * A yargs parser for `mr NAME` that leaves values as typed and throws a UsageError instead of exiting.
- * After `--help` it has printed the help, and the result has `help: true`.
- */
+/** A yargs parser for `mr NAME` that leaves values as typed. A fault is a UsageError, and `--help` ends the process. */
 export function parser(name: string, args: string[]): Argv {
   return yargs(args)
     .scriptName(`mr ${name}`)
@@ -19,7 +16,6 @@ export function parser(name: string, args: string[]): Argv {
     .version(false)
     .alias('help', 'h')
     .strictOptions()
-    .exitProcess(false)
     .wrap(Math.min(110, process.stdout.columns || 110))
     .fail((message: string | null, error: Error | undefined) => {
       if (message === null) throw error;
@@ -27,10 +23,13 @@ export function parser(name: string, args: string[]): Argv {
     });
 }
 
+/** The part of an option that makes it take a value, as text. */
+export const VALUE = { type: 'string', requiresArg: true } as const;
+
 /** The flags as yargs takes them, under a heading of the help. */
 export function flagGroup(group: string, flags: Readonly<Record<string, Flag>>): Record<string, Options> {
   const option = ({ takes, help: describe }: Flag): Options =>
-    takes === undefined ? { type: 'boolean', describe, group } : { type: 'string', requiresArg: true, describe, group };
+    takes === undefined ? { type: 'boolean', describe, group } : { ...VALUE, describe, group };
   return Object.fromEntries(Object.entries(flags).map(([name, flag]) => [name, option(flag)]));
 }
 

@@ -1,7 +1,5 @@
 // Shared by the API and the page.
-import type { NodeState, RunKind, RunState } from '../workflow/store/records.ts';
-
-export const RUN_KINDS: readonly RunKind[] = ['task', 'workflow', 'coordinator', 'bundle', 'schedule', 'job'];
+import type { NodeState, RunState } from '../workflow/store/records.ts';
 
 export const RUN_STATES: readonly RunState[] = [
   'running',

@@ -30,3 +30,8 @@ export async function loadModule(file: string): Promise<Record<string, unknown>>
     throw new MrError('MR_MODULE', redact(`cannot load ${file}: ${problem.trimEnd()}`), { cause });
   }
 }
+
+/** The module's exports of one kind, by name. */
+export async function loadExports<T>(file: string, isWanted: (value: unknown) => value is T): Promise<Map<string, T>> {
+  return new Map(Object.entries(await loadModule(file)).filter((entry): entry is [string, T] => isWanted(entry[1])));
+}

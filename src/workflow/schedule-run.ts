@@ -3,7 +3,7 @@ import path from 'node:path';
 import { MrError, UsageError } from '../base/errors.ts';
 import { BuildError, build, settingsOf } from './build.ts';
 import { type ActiveRun, currentLaunch } from './execution/active-run.ts';
-import { loadModule } from './load-module.ts';
+import { loadExports } from './load-module.ts';
 import { suggest } from './nearest.ts';
 import { Schedule } from './schedule.ts';
 import { problems } from './scheduler/summary.ts';
@@ -35,11 +35,7 @@ const AWAITED: Leaves<Target | Task> = {
 
 /** With no name, the default or only export that is a schedule. */
 export async function loadSchedule(module: string, name?: string): Promise<{ exportName: string; schedule: Schedule }> {
-  const exported = new Map(
-    Object.entries(await loadModule(module)).filter(
-      (entry): entry is [string, Schedule] => entry[1] instanceof Schedule,
-    ),
-  );
+  const exported = await loadExports(module, (value) => value instanceof Schedule);
   const names = [...exported.keys()];
   if (names.length === 0)
     throw new UsageError(`${module} exports no schedule. Write \`export default schedule({ … })\`.`);

@@ -2,20 +2,18 @@ import path from 'node:path';
 import { UsageError } from '../../base/errors.ts';
 import { defaultFsRoot } from '../../hadoop/fs/places.ts';
 import { writeShims } from '../../hadoop/shims.ts';
-import { parser } from '../parser.ts';
+import { VALUE, parser } from '../parser.ts';
 
 export async function shims(args: string[]): Promise<number> {
   const options = await parser('shims', args)
     .usage('$0 DIR [--fs-root ROOT]\n\nWrites hadoop, mapred and hdfs commands into DIR, for launchers that call them.')
     .option('fs-root', {
-      type: 'string',
-      requiresArg: true,
+      ...VALUE,
       describe: 'The directory that stands for HDFS. Without it they use MR_FS_ROOT, else $MR_HOME/fs',
     })
     .example('$0 ~/bin', 'Then `hadoop fs -ls /` lists $MR_HOME/fs')
     .example('$0 bin --fs-root ./hdfs && PATH=$PWD/bin:$PATH ./launch.sh', '')
     .parse();
-  if (options.help) return 0;
   const [directory, ...extra] = options._.map(String);
   if (!directory || extra.length > 0) throw new UsageError('name one directory: `mr shims DIR`.');
   if (Array.isArray(options.fsRoot) || options.fsRoot === '') throw new UsageError('--fs-root takes one directory.');

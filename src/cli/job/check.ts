@@ -5,7 +5,7 @@ import { MrError } from '../../base/errors.ts';
 import { parseSize } from '../../base/sizes.ts';
 import { interruptible } from '../interrupt.ts';
 import { programOf, runOptionsOf, withJobOptions } from './job-arguments.ts';
-import { flagValues, parser } from '../parser.ts';
+import { VALUE, flagValues, parser } from '../parser.ts';
 
 const MAX_SAMPLE_BYTES = 64 * 2 ** 20;
 const SHOWN_KEYS = 10;
@@ -76,7 +76,7 @@ function reportLines(report: CheckReport, shownKeys: number): string[] {
 
 export async function check(words: string[]): Promise<number> {
   const args = withJobOptions(parser('check', words))
-    .option('sample', { type: 'string', requiresArg: true, describe: 'How much of each source to use [default: 1M]' })
+    .option('sample', { ...VALUE, describe: 'How much of each source to use [default: 1M]' })
     .option('all', { type: 'boolean', describe: `Show every key that changes, not only ${SHOWN_KEYS}` })
     .group(['sample', 'all'], 'Checking:')
     .usage(
@@ -87,7 +87,6 @@ export async function check(words: string[]): Promise<number> {
     .example('$0 --mapper ./map.sh --combiner ./mean.sh --reducer ./mean.sh --input logs', '')
     .example('$0 wordcount.ts --input books --sample 8M', '')
     .parseSync();
-  if (args.help) return 0;
   const program = programOf(args);
   const options = runOptionsOf(args);
   const sampleBytes = parseSize(flagValues(args).one('sample') ?? '1M', 'sample', MAX_SAMPLE_BYTES);

@@ -31,7 +31,6 @@ export async function run(words: string[]): Promise<number> {
     .example("$0 --mapper ./map.sh --combiner ./reduce.sh --reducer ./reduce.sh --input 'logs/*.gz' --output out", '')
     .example('$0 wordcount.ts --input books --output out --param minLength=3', '')
     .parseSync();
-  if (args.help) return 0;
   const program = programOf(args);
   const options = runOptionsOf(args);
   const settings = resolveOptions(options);

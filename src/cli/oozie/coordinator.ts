@@ -5,9 +5,9 @@ import { type PlannedAction, planActions } from '../../oozie/coordinator/actions
 import { loadCoordinator } from '../../oozie/coordinator/load.ts';
 import { rerunCoordinator } from '../../oozie/coordinator/rerun.ts';
 import { driveCoordinator } from '../../oozie/coordinator/run.ts';
-import { createJob } from '../../oozie/job.ts';
 import { reflectInParent } from '../../workflow/triggers/runs.ts';
 import {
+  RERUN_FLAGS,
   checked,
   jobParser,
   operand,
@@ -15,11 +15,11 @@ import {
   rerunOptions,
   runId,
   submissionOf,
-  withRerunOptions,
 } from './oozie-options.ts';
-import { validate } from './oozie-validate.ts';
+import { VALUE } from '../parser.ts';
+import { runAndValidate } from './applications.ts';
 import { inForeground } from '../workflow/foreground.ts';
-import { dispatch } from '../subcommands.ts';
+import { dispatcher } from '../subcommands.ts';
 
 const CHUNK_LENGTH = 65_536;
 
@@ -27,9 +27,8 @@ function describe({ number, nominalTime, inputs, outputs, configuration }: Plann
   const events = (verb: string, uris: PlannedAction['inputs']): string[] =>
     Object.entries(uris).map(([name, list]) => `  ${verb} ${name}: ${list.join(', ') || 'nothing'}`);
   const settings = Object.entries(configuration).map(([name, value]) => `  ${name}=${value}`);
-  return [`${number}  ${nominalTime}`, ...events('reads', inputs), ...events('writes', outputs), ...settings, ''].join(
-    '\n',
-  );
+  const lines = [`${number}  ${nominalTime}`, ...events('reads', inputs), ...events('writes', outputs), ...settings];
+  return `${lines.join('\n')}\n`;
 }
 
 /** A plan can be far larger than memory, so it is printed as it is made. */
@@ -52,46 +51,31 @@ async function plan(args: string[]): Promise<number> {
     )
     .options({
       json: { type: 'boolean', describe: 'Print a JSON array' },
-      limit: { type: 'string', requiresArg: true, describe: 'Stop after this many actions' },
+      limit: { ...VALUE, describe: 'Stop after this many actions' },
     })
     .hide('quiet')
     .hide('verbose')
     .example('$0 --config job.properties --fs-root fs --limit 3', '')
     .parse();
-  if (options.help) return 0;
   const limit = Number(options.limit ?? Infinity);
   if (!(limit >= 0)) throw new UsageError(`--limit takes a number, not "${options.limit}".`);
   const submission = await submissionOf('coordinator', options, operand(options));
   const loaded = checked((findings) => loadCoordinator(submission, findings, { looksIntoWorkflow: false }));
-  await pipeline(Readable.from(chunks(planActions(loaded), options.json ?? false, limit)), process.stdout, {
-    end: false,
-  }).catch((error: unknown) => {
+  const text = Readable.from(chunks(planActions(loaded), options.json ?? false, limit));
+  await pipeline(text, process.stdout, { end: false }).catch((error: unknown) => {
     if (errorCode(error) !== 'EPIPE') throw error;
   });
   return 0;
 }
 
-async function run(args: string[]): Promise<number> {
-  const options = await jobParser('coordinator run', args)
-    .usage(
-      "$0 [FILE] [options]\n\nRuns a coordinator until its end, catching up on past times, and prints the run's id.",
-    )
-    .example('$0 --config job.properties --fs-root fs', '')
-    .parse();
-  if (options.help) return 0;
-  const submission = await submissionOf('coordinator', options, operand(options));
-  const { application, name } = checked((findings) => loadCoordinator(submission, findings));
-  return inForeground(options, ({ store }) => createJob(store, application, name), driveCoordinator);
-}
-
 async function rerun(args: string[]): Promise<number> {
-  const options = await withRerunOptions(jobParser('coordinator rerun', args))
+  const options = await jobParser('coordinator rerun', args)
+    .options(RERUN_FLAGS)
     .usage('$0 ID [options]\n\nRuns ended actions of a coordinator again, after deleting their outputs.')
     .example('$0 last --failed', '')
     .example('$0 12 --date 2021-03-01::2021-03-07', '')
     .example('$0 12 --action 3 --nocleanup', '')
     .parse();
-  if (options.help) return 0;
   const [id, chosen] = [runId(options), rerunOptions(options)];
   if (chosen.actions === undefined && chosen.dates === undefined && !chosen.failedOnly) {
     throw new UsageError('say which actions to run again, with --action, --date or --failed.');
@@ -104,16 +88,17 @@ async function rerun(args: string[]): Promise<number> {
   );
 }
 
-export function coordinator(args: string[]): Promise<number> {
-  const table = {
-    plan: ['List the actions without running them', plan],
-    run: ['Run a coordinator', run],
-    validate: ['Say what is wrong with a definition', (rest: string[]) => validate('coordinator', rest)],
-    rerun: ['Run some of its actions again', rerun],
-  } as const;
-  const examples = [
-    'mr coordinator plan --config job.properties --json',
-    'mr coordinator run --config job.properties --fs-root fs',
-  ];
-  return reportingFindings(() => dispatch('coordinator', table, examples, args));
-}
+const SUBCOMMANDS = {
+  plan: { summary: 'List the actions without running them', main: plan },
+  ...runAndValidate('coordinator', {
+    about: 'Runs a coordinator until its end, catching up on past times',
+    drive: driveCoordinator,
+  }),
+  rerun: { summary: 'Run some of its actions again', main: rerun },
+};
+const EXAMPLES = [
+  'mr coordinator plan --config job.properties --json',
+  'mr coordinator run --config job.properties --fs-root fs',
+];
+
+export const coordinator = reportingFindings(dispatcher('coordinator', SUBCOMMANDS, EXAMPLES));

@@ -1,7 +1,7 @@
 // The command line that `mr workflow`, `mr coordinator` and `mr bundle` share.
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Argv } from 'yargs';
+import type { Argv, InferredOptionTypes } from 'yargs';
 import { MrError, UsageError } from '../../base/errors.ts';
 import { chosenFsRoot, defaultFsRoot } from '../../hadoop/fs/places.ts';
 import { registerHandlers } from '../../oozie/actions/handlers.ts';
@@ -9,7 +9,8 @@ import { KINDS, type JobKind, type Submission } from '../../oozie/submission.ts'
 import type { RerunOptions } from '../../oozie/coordinator/rerun.ts';
 import { Findings, InvalidApplication, withoutErrors } from '../../oozie/findings.ts';
 import { readConfigFile } from '../../oozie/properties.ts';
-import { parser } from '../parser.ts';
+import { VALUE, parser } from '../parser.ts';
+import type { CommandMain } from '../subcommands.ts';
 import { withProgressOptions } from '../workflow/foreground.ts';
 
 export interface JobOptions {
@@ -30,7 +31,7 @@ export function jobParser(command: string, args: string[]): Argv<JobOptions & { 
   const words = args.flatMap((word) =>
     /^-D./s.test(word) ? ['-D', word.slice(2)] : ONE_DASH.test(word) ? `-${word}` : word,
   );
-  const text = { type: 'string', requiresArg: true, coerce: last } as const;
+  const text = { ...VALUE, coerce: last };
   return withProgressOptions(parser(command, words)).options({
     config: { ...text, describe: "The job's properties: a .properties file, or a <configuration>" },
     D: { type: 'string', array: true, requiresArg: true, describe: 'NAME=VALUE: a property, stronger than the file' },
@@ -97,32 +98,18 @@ export function checked<T>(load: (findings: Findings) => T, findings = new Findi
   return loaded;
 }
 
-export function withRerunOptions<T>(argv: Argv<T>): Argv<T & Partial<RerunFlags>> {
-  return argv.options({
-    action: { type: 'string', requiresArg: true, describe: 'Action numbers, such as 1,4-6' },
-    date: {
-      type: 'string',
-      requiresArg: true,
-      describe: 'Days or nominal times in UTC, or ranges FROM::TO, with commas between',
-    },
-    failed: {
-      type: 'boolean',
-      describe: 'Only actions that did not succeed, and in them only the failed nodes; deletes nothing',
-    },
-    nocleanup: { type: 'boolean', describe: "Keep the actions' output directories, which are otherwise deleted first" },
-    refresh: { type: 'boolean', describe: 'Look again for the instances of coord:latest and coord:future' },
-  }) as Argv<T & Partial<RerunFlags>>;
-}
+export const RERUN_FLAGS = {
+  action: { ...VALUE, describe: 'Action numbers, such as 1,4-6' },
+  date: { ...VALUE, describe: 'Days or nominal times in UTC, or ranges FROM::TO, with commas between' },
+  failed: {
+    type: 'boolean',
+    describe: 'Only actions that did not succeed, and in them only the failed nodes; deletes nothing',
+  },
+  nocleanup: { type: 'boolean', describe: "Keep the actions' output directories, which are otherwise deleted first" },
+  refresh: { type: 'boolean', describe: 'Look again for the instances of coord:latest and coord:future' },
+} as const;
 
-interface RerunFlags {
-  action: string | string[];
-  date: string | string[];
-  failed: boolean;
-  nocleanup: boolean;
-  refresh: boolean;
-}
-
-export function rerunOptions(flags: Partial<RerunFlags> & JobOptions): RerunOptions {
+export function rerunOptions(flags: InferredOptionTypes<typeof RERUN_FLAGS> & JobOptions): RerunOptions {
   if (flags.config ?? flags.D ?? flags['fs-root'] ?? flags.handlers) {
     console.error('mr: warning: as in Oozie, this rerun keeps the definition, properties and root of the first run.');
   }
@@ -136,12 +123,11 @@ export function rerunOptions(flags: Partial<RerunFlags> & JobOptions): RerunOpti
 }
 
 /** Prints findings as a compiler would, with nothing before them. */
-export async function reportingFindings(work: () => Promise<number>): Promise<number> {
-  try {
-    return await work();
-  } catch (error) {
-    if (!(error instanceof InvalidApplication)) throw error;
-    console.error(`${error.report}\nmr: ${error.summary}.`);
-    return 1;
-  }
+export function reportingFindings(main: CommandMain): CommandMain {
+  return (args) =>
+    main(args).catch((error: unknown) => {
+      if (!(error instanceof InvalidApplication)) throw error;
+      console.error(`${error.report}\nmr: ${error.summary}.`);
+      return 1;
+    });
 }

@@ -7,28 +7,17 @@ import { checkTransitions } from '../../oozie/workflow/graph-rules.ts';
 import { loadWorkflow } from '../../oozie/workflow/load.ts';
 import { workflowMermaid } from '../../oozie/workflow/mermaid.ts';
 import { driveWorkflow } from '../../oozie/workflow/run.ts';
-import { type Skip, assertEnded, resubmitWorkflow, submitWorkflow } from '../../oozie/workflow/stored.ts';
+import { type Skip, assertEnded, resubmitWorkflow } from '../../oozie/workflow/stored.ts';
 import { reflectInParent } from '../../workflow/triggers/runs.ts';
+import { VALUE } from '../parser.ts';
 import { checked, jobParser, operand, reportingFindings, runId, submissionOf } from './oozie-options.ts';
-import { validate } from './oozie-validate.ts';
+import { runAndValidate } from './applications.ts';
 import { inForeground } from '../workflow/foreground.ts';
-import { dispatch } from '../subcommands.ts';
+import { dispatcher } from '../subcommands.ts';
 
 const FAILED_NODES = 'oozie.wf.rerun.failnodes';
 const SKIP_NODES = 'oozie.wf.rerun.skip.nodes';
 const CHOOSE_ONE = 'say what to run again, with exactly one of --failed, --skip NODES and --all.';
-
-async function run(args: string[]): Promise<number> {
-  const options = await jobParser('workflow run', args)
-    .usage("$0 [FILE] [options]\n\nRuns an Oozie workflow to its end, and prints the run's id.")
-    .example('$0 --config job.properties --fs-root fs', '')
-    .example('$0 app/workflow.xml -D day=2021-03-04', '')
-    .parse();
-  if (options.help) return 0;
-  const submission = await submissionOf('workflow', options, operand(options));
-  const loaded = checked((findings) => loadWorkflow(submission, findings));
-  return inForeground(options, ({ store }) => submitWorkflow(store, loaded), driveWorkflow);
-}
 
 interface RerunChoice {
   readonly failed?: boolean | undefined;
@@ -40,12 +29,9 @@ interface RerunChoice {
 function chooseSkip({ failed, skip, all }: RerunChoice): Skip | undefined {
   if ([failed, skip !== undefined, all].filter(Boolean).length > 1) throw new UsageError(CHOOSE_ONE);
   if (failed) return 'succeeded';
-  return all
-    ? []
-    : skip
-        ?.toString()
-        .split(/[\s,]+/)
-        .filter(Boolean);
+  if (all) return [];
+  const names = skip?.toString().split(/[\s,]+/);
+  return names?.filter(Boolean);
 }
 
 /** Oozie's properties for the same choice, where `failnodes=false` alone skips nothing. */
@@ -61,13 +47,12 @@ async function rerun(args: string[]): Promise<number> {
     )
     .options({
       failed: { type: 'boolean', describe: `Skip every node that ended OK, like ${FAILED_NODES}=true` },
-      skip: { type: 'string', requiresArg: true, describe: `Nodes to skip, with commas between, like ${SKIP_NODES}` },
+      skip: { ...VALUE, describe: `Nodes to skip, with commas between, like ${SKIP_NODES}` },
       all: { type: 'boolean', describe: 'Skip nothing' },
     })
     .example('$0 last --failed', '')
     .example('$0 12 --skip extract,clean -D limit=10', '')
     .parse();
-  if (options.help) return 0;
   const id = runId(options);
   return inForeground(
     options,
@@ -78,12 +63,8 @@ async function rerun(args: string[]): Promise<number> {
       const { [FAILED_NODES]: failed, [SKIP_NODES]: skipped, ...properties } = merged.properties;
       const skip = chooseSkip(options) ?? chooseSkip(choiceOf(failed, skipped));
       if (!skip) throw new UsageError(CHOOSE_ONE);
-      resubmitWorkflow(
-        store,
-        record.id,
-        checked((findings) => loadWorkflow({ ...merged, properties }, findings)),
-        skip,
-      );
+      const loaded = checked((findings) => loadWorkflow({ ...merged, properties }, findings));
+      resubmitWorkflow(store, record.id, loaded, skip);
       return record;
     },
     (host, fullId) => driveWorkflow(host, fullId).finally(() => reflectInParent(host.store, fullId)),
@@ -97,7 +78,6 @@ async function graph(args: string[]): Promise<number> {
     .hide('verbose')
     .example('$0 app/workflow.xml > graph.mmd', '')
     .parse();
-  if (options.help) return 0;
   const submission = await submissionOf('workflow', options, operand(options));
   const findings = new Findings({ hasProperties: false });
   const nodes = readGraph(new Application('workflow', submission, findings).root, findings);
@@ -108,17 +88,19 @@ async function graph(args: string[]): Promise<number> {
   return 0;
 }
 
-export function workflow(args: string[]): Promise<number> {
-  const table = {
-    run: ['Run a workflow', run],
-    validate: ['Say what is wrong with a definition', (rest: string[]) => validate('workflow', rest)],
-    rerun: ['Run an ended workflow again, or only its failed nodes', rerun],
-    graph: ['Print a workflow as Mermaid', graph],
-  } as const;
-  const examples = [
-    'mr workflow validate app/workflow.xml',
-    'mr workflow run --config job.properties --fs-root fs',
-    'mr workflow rerun last --failed',
-  ];
-  return reportingFindings(() => dispatch('workflow', table, examples, args));
-}
+const SUBCOMMANDS = {
+  ...runAndValidate('workflow', {
+    about: 'Runs an Oozie workflow to its end',
+    examples: ['$0 app/workflow.xml -D day=2021-03-04'],
+    drive: driveWorkflow,
+  }),
+  rerun: { summary: 'Run an ended workflow again, or only its failed nodes', main: rerun },
+  graph: { summary: 'Print a workflow as Mermaid', main: graph },
+};
+const EXAMPLES = [
+  'mr workflow validate app/workflow.xml',
+  'mr workflow run --config job.properties --fs-root fs',
+  'mr workflow rerun last --failed',
+];
+
+export const workflow = reportingFindings(dispatcher('workflow', SUBCOMMANDS, EXAMPLES));

@@ -5,12 +5,8 @@ import { runInForeground } from '../../process/unsupervised.ts';
 import type { ControlRequest, RunKind, RunRecord } from '../../workflow/store/records.ts';
 import { withStore } from '../../workflow/store/store.ts';
 import { control } from '../../workflow/triggers/control.ts';
-import type { TriggerHost } from '../../workflow/triggers/runs.ts';
-import type { ActionEnding } from '../../workflow/triggers/trigger.ts';
 import { parser } from '../parser.ts';
-import { type ProgressOptions, inForeground, withProgressOptions } from './foreground.ts';
-
-type Driver = (host: TriggerHost, id: string) => Promise<ActionEnding>;
+import { type Driver, type ProgressOptions, inForeground, withProgressOptions } from './foreground.ts';
 
 export const DRIVERS: Partial<Record<RunKind, () => Promise<Driver>>> = {
   workflow: async () => (await import('../../oozie/workflow/run.ts')).driveWorkflow,
@@ -25,17 +21,12 @@ const DESCRIPTIONS: Record<ControlRequest, string> = {
   kill: 'Stops a run for good, with its programs and the runs that it started.',
 };
 
-/** Undefined after `--help`. */
-async function request(
-  name: ControlRequest,
-  args: string[],
-): Promise<{ run: RunRecord; options: ProgressOptions } | undefined> {
+async function request(name: ControlRequest, args: string[]): Promise<{ run: RunRecord; options: ProgressOptions }> {
   const argv = parser(name, args)
     .usage(`$0 ID\n\n${DESCRIPTIONS[name]} ID is a run's id, the number that ends it, or \`last\`.`)
     .example('$0 last', '')
     .example('$0 20210304-053000-12', '');
   const options = await (name === 'resume' ? withProgressOptions(argv) : argv).parse();
-  if (options.help) return undefined;
   if (options._.length !== 1) throw new UsageError('give the id of one run, or `last`. `mr history` lists them.');
   return {
     run: await withStore((store) => control(store, String(options._[0]), name)),
@@ -57,19 +48,15 @@ function launchAgain({ id, launch }: RunRecord): number {
 }
 
 export async function suspend(args: string[]): Promise<number> {
-  const outcome = await request('suspend', args);
-  return outcome ? report(outcome.run) : 0;
+  return report((await request('suspend', args)).run);
 }
 
 export async function kill(args: string[]): Promise<number> {
-  const outcome = await request('kill', args);
-  return outcome ? report(outcome.run) : 0;
+  return report((await request('kill', args)).run);
 }
 
 export async function resume(args: string[]): Promise<number> {
-  const outcome = await request('resume', args);
-  if (!outcome) return 0;
-  const { run, options } = outcome;
+  const { run, options } = await request('resume', args);
   if (run.pid !== null || !['pending', 'interrupted', 'suspended'].includes(run.state)) return report(run);
   const driver = await DRIVERS[run.kind]?.();
   return driver ? inForeground(options, () => run, driver) : launchAgain(run);

@@ -8,6 +8,8 @@ import type { TriggerHost } from '../../workflow/triggers/runs.ts';
 import type { ActionEnding } from '../../workflow/triggers/trigger.ts';
 import { interruptible } from '../interrupt.ts';
 
+export type Driver = (host: TriggerHost, id: string) => Promise<ActionEnding>;
+
 export interface ProgressOptions {
   readonly quiet?: boolean | undefined;
   readonly verbose?: boolean | undefined;

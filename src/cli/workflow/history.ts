@@ -1,26 +1,23 @@
-import type { RunKind, RunState } from '../../workflow/store/records.ts';
+import { RUN_KINDS, type RunState } from '../../workflow/store/records.ts';
 import { withStore } from '../../workflow/store/store.ts';
 import { label } from '../../workflow/tasks/identity.ts';
-import { elapsed, localTime, positionals, printJson, storeParser, table, wholeNumber } from './store-output.ts';
+import { table } from '../table.ts';
+import { VALUE } from '../parser.ts';
+import { elapsed, localTime, positionals, printJson, storeParser, wholeNumber } from './store-output.ts';
 
-const KINDS: RunKind[] = ['task', 'workflow', 'coordinator', 'bundle', 'schedule', 'job'];
 const STATES: RunState[] = ['pending', 'running', 'suspended', 'succeeded', 'failed', 'killed', 'interrupted'];
 const MAX_NAME_LENGTH = 100;
 
 export async function history(args: string[]): Promise<number> {
-  const argv = storeParser(
-    'history',
-    args,
-    '$0 [TEXT]\n\nLists runs, newest first. TEXT is part of an id, a name or a parameter.',
-  )
+  const usage = '$0 [TEXT]\n\nLists runs, newest first. TEXT is part of an id, a name or a parameter.';
+  const argv = storeParser('history', args, usage)
     .option('state', { choices: STATES, describe: 'Only runs in this state' })
-    .option('kind', { choices: KINDS, describe: 'Only runs of this kind' })
+    .option('kind', { choices: RUN_KINDS, describe: 'Only runs of this kind' })
     .option('limit', { type: 'string', default: '20', describe: 'How many to list' })
-    .option('before', { type: 'string', requiresArg: true, describe: 'Only runs older than this one' })
+    .option('before', { ...VALUE, describe: 'Only runs older than this one' })
     .example('$0 --state failed', 'The latest failures')
     .example('$0 WordCount --json', 'Runs of one task, as JSON')
     .parseSync();
-  if (argv.help) return 0;
   const [search] = positionals('history', argv._, 0, 1, 'at most one text to search for');
   const limit = wholeNumber('limit', argv.limit, 1);
 

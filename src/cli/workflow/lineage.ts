@@ -71,7 +71,6 @@ export async function lineage(args: string[]): Promise<number> {
     .example('$0 daily_summary', 'Where the loads of a table came from')
     .example('$0 in.txt --downstream', 'What depends on a file')
     .parseSync();
-  if (argv.help) return 0;
   const [reference] = positionals('lineage', argv._, 1, 1, "a path or a table's name");
   const follow = argv.downstream ? 'usedFor' : 'inputs';
   const depth = wholeNumber('depth', argv.depth) ?? Infinity;

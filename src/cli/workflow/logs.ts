@@ -30,7 +30,6 @@ export async function logs(args: string[]): Promise<number> {
     .example('$0 last --follow', 'Watch the latest run')
     .example('$0 12 WordCount --attempt 2', 'One attempt of a task')
     .parseSync();
-  if (argv.help) return 0;
   const [id, name] = positionals('logs', argv._, 1, 2, 'a run\'s id, or "last", and optionally a node');
   const attempt = wholeNumber('attempt', argv.attempt, 1);
   const tail = wholeNumber('tail', argv.tail, 1);

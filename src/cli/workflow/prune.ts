@@ -1,16 +1,7 @@
 import { counted } from '../../base/counted.ts';
-import { UsageError, errorMessage } from '../../base/errors.ts';
+import { UsageError } from '../../base/errors.ts';
 import { withStore } from '../../workflow/store/store.ts';
-import { durationMs } from '../../base/duration.ts';
-import { positionals, printJson, storeParser, wholeNumber } from './store-output.ts';
-
-function cutoff(age: string | undefined): number | undefined {
-  try {
-    return age === undefined ? undefined : Date.now() - durationMs(age);
-  } catch (error) {
-    throw new UsageError(`--older-than: ${errorMessage(error)}.`);
-  }
-}
+import { duration, positionals, printJson, storeParser, wholeNumber } from './store-output.ts';
 
 export async function prune(args: string[]): Promise<number> {
   const usage =
@@ -21,9 +12,9 @@ export async function prune(args: string[]): Promise<number> {
     .option('dry-run', { type: 'boolean', describe: 'Only say what would be deleted' })
     .example('$0 --older-than 30d --keep 100', '')
     .parseSync();
-  if (argv.help) return 0;
   positionals('prune', argv._, 0, 0, 'only options');
-  const options = { before: cutoff(argv.olderThan), keep: wholeNumber('keep', argv.keep), dryRun: argv.dryRun };
+  const before = argv.olderThan === undefined ? undefined : Date.now() - duration('older-than', argv.olderThan);
+  const options = { before, keep: wholeNumber('keep', argv.keep), dryRun: argv.dryRun };
   if (options.before === undefined && options.keep === undefined) {
     throw new UsageError('say which runs to delete, with --older-than 30d or --keep 100.');
   }

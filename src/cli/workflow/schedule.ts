@@ -2,11 +2,11 @@ import { driveSchedule, loadSchedule, submitSchedule } from '../../workflow/sche
 import { formatTime } from '../../workflow/triggers/calendar.ts';
 import type { TriggerHost } from '../../workflow/triggers/runs.ts';
 import type { ActionEnding } from '../../workflow/triggers/trigger.ts';
-import { parser } from '../parser.ts';
+import { VALUE, parser } from '../parser.ts';
 import { inForeground } from './foreground.ts';
 import { positionals, wholeNumber } from './store-output.ts';
-import { dispatch } from '../subcommands.ts';
-import { guarded } from './task-run.ts';
+import { dispatcher } from '../subcommands.ts';
+import { CONFIG_OPTION, configFiles, guarded } from './task-run.ts';
 
 const OPERANDS = 'a module, and the name of a schedule if it exports several';
 const DEFAULT_LIMIT = 20;
@@ -22,19 +22,13 @@ async function run(args: string[]): Promise<number> {
       "$0 MODULE [NAME] [options]\n\nRuns a module's schedule, catching up on past times, and prints the run's id.",
     )
     .options({
-      config: {
-        type: 'string',
-        array: true,
-        requiresArg: true,
-        describe: 'A TOML or JSON file of parameters by task; or $MR_CONFIG',
-      },
+      config: { ...CONFIG_OPTION.config, array: true },
       quiet: { type: 'boolean', describe: 'Print only how the run ended' },
     })
     .example('$0 nightly.ts', '')
     .parse();
-  if (options.help) return 0;
   const [module, name] = positionals('schedule run', options._, 1, 2, OPERANDS);
-  const config = options.config?.toReversed() ?? (process.env.MR_CONFIG ? [process.env.MR_CONFIG] : []);
+  const config = configFiles(options.config);
   return inForeground(options, ({ store }) => submitSchedule(store, module!, name, config), driveGuarded);
 }
 
@@ -43,10 +37,9 @@ async function plan(args: string[]): Promise<number> {
     .usage(
       "$0 MODULE [NAME] [options]\n\nLists a schedule's first times in UTC, each with the hour that its task gets. Runs nothing.",
     )
-    .option('limit', { type: 'string', requiresArg: true, describe: `How many [default: ${DEFAULT_LIMIT}]` })
+    .option('limit', { ...VALUE, describe: `How many [default: ${DEFAULT_LIMIT}]` })
     .example('$0 nightly.ts --limit 5', '')
     .parse();
-  if (options.help) return 0;
   const [module, name] = positionals('schedule plan', options._, 1, 2, OPERANDS);
   const limit = wholeNumber('limit', options.limit, 1) ?? DEFAULT_LIMIT;
   const { schedule: loaded } = await loadSchedule(module!, name);
@@ -58,10 +51,11 @@ async function plan(args: string[]): Promise<number> {
   return 0;
 }
 
-export function schedule(args: string[]): Promise<number> {
-  const table = {
-    run: ['Run tasks as their times come and their data arrives', run],
-    plan: ['List the times', plan],
-  } as const;
-  return dispatch('schedule', table, ['mr schedule plan nightly.ts', 'mr schedule run nightly.ts'], args);
-}
+export const schedule = dispatcher(
+  'schedule',
+  {
+    run: { summary: 'Run tasks as their times come and their data arrives', main: run },
+    plan: { summary: 'List the times', main: plan },
+  },
+  ['mr schedule plan nightly.ts', 'mr schedule run nightly.ts'],
+);

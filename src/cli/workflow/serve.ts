@@ -1,9 +1,9 @@
-import { UsageError, errorMessage } from '../../base/errors.ts';
+import { UsageError } from '../../base/errors.ts';
 import { startServer } from '../../server/server.ts';
 import { withStore } from '../../workflow/store/store.ts';
-import { LONGEST_TIMER_MS, durationMs } from '../../base/duration.ts';
-import { parser } from '../parser.ts';
-import { positionals, wholeNumber } from './store-output.ts';
+import { LONGEST_TIMER_MS } from '../../base/duration.ts';
+import { VALUE, parser } from '../parser.ts';
+import { duration, positionals, wholeNumber } from './store-output.ts';
 
 const DEFAULT_PORT = 8642;
 const MAX_PORT = 65_535;
@@ -12,34 +12,24 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 const say = (message: string): void => console.error(`mr: ${message}`);
 
-function graceMs(text: string): number {
-  try {
-    return Math.min(LONGEST_TIMER_MS, Math.round(durationMs(text)));
-  } catch (error) {
-    throw new UsageError(`--grace: ${errorMessage(error)}.`);
-  }
-}
-
 export async function serve(args: string[]): Promise<number> {
   const options = await parser('serve', args)
     .usage('$0 [options]\n\nShows all runs on a web page at 127.0.0.1, and keeps going what `mr submit` hands to it.')
     .options({
-      port: { type: 'string', requiresArg: true, describe: `0 takes any free one [default: ${DEFAULT_PORT}]` },
+      port: { ...VALUE, describe: `0 takes any free one [default: ${DEFAULT_PORT}]` },
       grace: {
-        type: 'string',
-        requiresArg: true,
+        ...VALUE,
         describe: `When it is stopped, how long work that is under way may go on [default: ${DEFAULT_GRACE}]`,
       },
     })
     .example('$0', '')
     .example('$0 --port 9000 --grace 10m', '')
     .parse();
-  if (options.help) return 0;
   positionals('serve', options._, 0, 0, 'only options');
   const port = wholeNumber('port', options.port) ?? DEFAULT_PORT;
   if (port > MAX_PORT) throw new UsageError(`--port goes up to ${MAX_PORT}.`);
   const grace = options.grace ?? DEFAULT_GRACE;
-  const patienceMs = graceMs(grace);
+  const patienceMs = Math.min(LONGEST_TIMER_MS, Math.round(duration('grace', grace)));
 
   return withStore(async (store) => {
     const server = await startServer(store, port, say);

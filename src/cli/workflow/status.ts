@@ -6,7 +6,8 @@ import type { Nodes } from '../../workflow/store/nodes.ts';
 import type { CounterGroups, NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import { type RunStore, withStore } from '../../workflow/store/store.ts';
 import { shortUri } from '../../workflow/targets/target.ts';
-import { elapsed, localTime, positionals, printJson, storeParser, table } from './store-output.ts';
+import { table } from '../table.ts';
+import { elapsed, localTime, positionals, printJson, storeParser } from './store-output.ts';
 
 const MAX_LISTED = 50;
 /** In a long run, the nodes that need attention are listed first. */
@@ -44,6 +45,13 @@ function stateOf({ state, status }: RunRecord | NodeRecord): string {
 function describeNode(store: RunStore, run: RunRecord, node: NodeRecord): string {
   const { read, wrote } = store.lineage.accesses(run.seq, node.id);
   const attempts = store.nodes(run).attempts(node.id);
+  const rows = attempts.map((one) => [
+    `${one.number}`,
+    one.state,
+    localTime(one.startedAt),
+    elapsed(one),
+    one.error ?? '',
+  ]);
   return fields([
     ['Node', node.key],
     ['About', node.description],
@@ -51,10 +59,7 @@ function describeNode(store: RunStore, run: RunRecord, node: NodeRecord): string
     ['Reason', node.reason],
     ['Error', node.error],
     ['Params', paramLines(node.params)],
-    [
-      'Attempts',
-      table(attempts.map((a) => [`${a.number}`, a.state, localTime(a.startedAt), elapsed(a), a.error ?? ''])),
-    ],
+    ['Attempts', table(rows)],
     ['Read', read.map(shortUri).join('\n')],
     ['Wrote', wrote.map(shortUri).join('\n')],
     ['Counters', counterLines(node.counters)],
@@ -68,12 +73,8 @@ function nodeTable(nodes: readonly NodeRecord[], all: boolean): string {
   const listed = fits ? nodes : nodes.toSorted((a, b) => troubled(b) - troubled(a)).slice(0, MAX_LISTED);
   const rows = listed.map((node) => {
     const note = node.error ?? (node.state === 'succeeded' ? null : node.reason);
-    return [
-      stateOf(node),
-      `${node.attempts || ''}`,
-      elapsed(node),
-      node.key + (note ? `: ${note.split('\n')[0]}` : ''),
-    ];
+    const label = note ? `${node.key}: ${note.split('\n')[0]}` : node.key;
+    return [stateOf(node), `${node.attempts || ''}`, elapsed(node), label];
   });
   const more = fits ? '' : `\n… and ${counted(nodes.length - listed.length, 'more node')}; --all lists them.`;
   return table([['STATE', 'TRIES', 'TOOK', 'NODE'], ...rows]) + more;
@@ -120,7 +121,6 @@ export async function status(args: string[]): Promise<number> {
     .example('$0 last', 'The latest run')
     .example('$0 12 WordCount', "A task's attempts, inputs, outputs and counters")
     .parseSync();
-  if (argv.help) return 0;
   const [id, name] = positionals('status', argv._, 1, 2, 'a run\'s id, or "last", and optionally a node');
 
   await withStore((store) => {

@@ -1,8 +1,9 @@
 // What the commands that read the run store share.
 import type { Argv } from 'yargs';
-import { UsageError } from '../../base/errors.ts';
+import { durationMs } from '../../base/duration.ts';
+import { UsageError, errorMessage } from '../../base/errors.ts';
 import { formatDuration } from '../../workflow/execution/time.ts';
-import type { RunRecord } from '../../workflow/store/records.ts';
+import type { AttemptRecord, NodeRecord, RunRecord } from '../../workflow/store/records.ts';
 import { parser } from '../parser.ts';
 
 /** A parser for a command that has `--json`, and in which the last of a repeated option wins. */
@@ -33,6 +34,14 @@ export function wholeNumber(flag: string, text: string | undefined, least = 0): 
   throw new UsageError(`--${flag} takes a whole number, ${least} or more, not "${text}".`);
 }
 
+export function duration(flag: string, text: string): number {
+  try {
+    return durationMs(text);
+  } catch (error) {
+    throw new UsageError(`--${flag}: ${errorMessage(error)}.`);
+  }
+}
+
 export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
 }
@@ -42,25 +51,7 @@ export function localTime(at: number): string {
   return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
 }
 
-export function elapsed({
-  startedAt,
-  endedAt,
-  state,
-}: Pick<RunRecord, 'startedAt' | 'endedAt'> & { state: string }): string {
+export function elapsed({ startedAt, endedAt, state }: RunRecord | NodeRecord | AttemptRecord): string {
   const end = endedAt ?? (state === 'running' ? Date.now() : null);
   return startedAt === null || end === null ? '' : formatDuration(end - startedAt);
-}
-
-/** Aligns all columns but the last. */
-export function table(rows: readonly (readonly string[])[]): string {
-  const widths =
-    rows[0]?.map((_, column) => rows.reduce((width, row) => Math.max(width, row[column]!.length), 0)) ?? [];
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column]!))
-        .join('  ')
-        .trimEnd(),
-    )
-    .join('\n');
 }

@@ -1,20 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { UsageError } from '../../base/errors.ts';
-import { KINDS, type JobKind, type Submission } from '../../oozie/submission.ts';
-import { loadBundle } from '../../oozie/bundle/load.ts';
-import { submitBundle } from '../../oozie/bundle/run.ts';
-import { loadCoordinator } from '../../oozie/coordinator/load.ts';
-import { createJob } from '../../oozie/job.ts';
-import { loadWorkflow } from '../../oozie/workflow/load.ts';
-import { submitWorkflow } from '../../oozie/workflow/stored.ts';
+import { KINDS, type JobKind } from '../../oozie/submission.ts';
 import { serverUrl } from '../../server/address.ts';
 import { submitSchedule } from '../../workflow/schedule-run.ts';
 import type { RunRecord } from '../../workflow/store/records.ts';
 import { type RunStore, withStore } from '../../workflow/store/store.ts';
+import { admit } from '../oozie/applications.ts';
 import {
   type JobOptions,
-  checked,
   givenProperties,
   jobParser,
   operand,
@@ -50,21 +44,6 @@ function kindOf(options: JobOptions, file: string | undefined): JobKind {
   );
 }
 
-function createOozieRun(store: RunStore, kind: JobKind, submission: Submission): RunRecord {
-  if (kind === 'bundle')
-    return submitBundle(
-      store,
-      checked((findings) => loadBundle(submission, findings)),
-    );
-  if (kind === 'workflow')
-    return submitWorkflow(
-      store,
-      checked((findings) => loadWorkflow(submission, findings)),
-    );
-  const { application, name } = checked((findings) => loadCoordinator(submission, findings));
-  return createJob(store, application, name);
-}
-
 async function createRun(store: RunStore, options: JobOptions): Promise<RunRecord> {
   const named = [...OOZIE_KINDS, 'schedule' as const].find((kind) => kind === options._[0]);
   const words = options._.slice(named ? 1 : 0);
@@ -77,29 +56,26 @@ async function createRun(store: RunStore, options: JobOptions): Promise<RunRecor
   }
   const file = operand({ _: words });
   const kind = named ?? kindOf(options, file);
-  return createOozieRun(store, kind, await submissionOf(kind, options, file));
+  return admit(kind, await submissionOf(kind, options, file))(store);
 }
 
-export function submit(args: string[]): Promise<number> {
-  return reportingFindings(async () => {
-    const options = await jobParser('submit', args)
-      .usage(USAGE)
-      .describe('config', "An Oozie job's properties, or a schedule's TOML or JSON parameters")
-      .hide('verbose')
-      .hide('quiet')
-      .example('$0 --config job.properties --fs-root fs', '')
-      .example('$0 coordinator app -D start=2021-03-01T00:00Z', '')
-      .example('$0 nightly.ts', '')
-      .parse();
-    if (options.help) return 0;
-    return withStore(async (store) => {
-      const run = await createRun(store, options);
-      store.served.add(run);
-      console.log(run.id);
-      const url = serverUrl(store);
-      const place = url ? `: ${url}/#/runs/${run.id}` : ', but no server is running. It starts when `mr serve` does.';
-      console.error(`mr: ${run.kind} ${run.name} is submitted${place}`);
-      return 0;
-    });
+export const submit = reportingFindings(async (args) => {
+  const options = await jobParser('submit', args)
+    .usage(USAGE)
+    .describe('config', "An Oozie job's properties, or a schedule's TOML or JSON parameters")
+    .hide('verbose')
+    .hide('quiet')
+    .example('$0 --config job.properties --fs-root fs', '')
+    .example('$0 coordinator app -D start=2021-03-01T00:00Z', '')
+    .example('$0 nightly.ts', '')
+    .parse();
+  return withStore(async (store) => {
+    const run = await createRun(store, options);
+    store.served.add(run);
+    console.log(run.id);
+    const url = serverUrl(store);
+    const place = url ? `: ${url}/#/runs/${run.id}` : ', but no server is running. It starts when `mr serve` does.';
+    console.error(`mr: ${run.kind} ${run.name} is submitted${place}`);
+    return 0;
   });
-}
+});

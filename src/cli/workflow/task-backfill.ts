@@ -4,15 +4,16 @@ import { addDays, addHours, datesBetween, hoursBetween, parseDate, parseHour } f
 import { flagName } from '../../base/options.ts';
 import { spelledAs } from '../../workflow/tasks/settings.ts';
 import type { Definition, Task, TaskType } from '../../workflow/tasks/task.ts';
+import { VALUE } from '../parser.ts';
 import type { OptionTable, TaskFlags } from './task-flags.ts';
 
 const group = 'Backfill:';
 
 export const BACKFILL_OPTIONS: OptionTable = {
-  from: { type: 'string', requiresArg: true, group, describe: 'The first date or hour' },
-  to: { type: 'string', requiresArg: true, group, describe: 'The end, which is left out' },
-  through: { type: 'string', requiresArg: true, group, describe: 'The last date or hour, in place of --to' },
-  over: { type: 'string', requiresArg: true, group, describe: 'The parameter to vary, if there are several' },
+  from: { ...VALUE, group, describe: 'The first date or hour' },
+  to: { ...VALUE, group, describe: 'The end, which is left out' },
+  through: { ...VALUE, group, describe: 'The last date or hour, in place of --to' },
+  over: { ...VALUE, group, describe: 'The parameter to vary, if there are several' },
   reverse: { type: 'boolean', group, describe: 'Newest first' },
 };
 
@@ -41,8 +42,8 @@ function hourRange(from: string, end: string, inclusive: boolean): string[] {
 
 /** One task for each date or hour of the range. */
 export function backfillTasks(type: TaskType, flags: TaskFlags): Task[] {
-  const over = steppedParam(type.definition, flags.last('over'));
-  const [from, to, through] = ['from', 'to', 'through'].map((option) => flags.last(option));
+  const over = steppedParam(type.definition, flags.one('over'));
+  const [from, to, through] = ['from', 'to', 'through'].map((option) => flags.one(option));
   const end = to ?? through;
   if (from === undefined || end === undefined || (to !== undefined && through !== undefined)) {
     throw new UsageError('a backfill needs --from, and either --to, which is left out, or --through.');

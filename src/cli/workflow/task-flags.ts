@@ -1,23 +1,21 @@
 // The flags of `mr task`: the options of the run, beside those generated from the task's parameters.
 import type { Options } from 'yargs';
 import { UsageError } from '../../base/errors.ts';
-import { flagName } from '../../base/options.ts';
+import { type FlagValues, flagName } from '../../base/options.ts';
 import { redact } from '../../base/secrets.ts';
 import { type Param, listItems, serialise } from '../../workflow/tasks/param.ts';
 import type { Config } from '../../workflow/tasks/settings.ts';
 import type { Definition, Values } from '../../workflow/tasks/task.ts';
-import { parser } from '../parser.ts';
+import { flagValues, parser } from '../parser.ts';
 
 export type OptionTable = Readonly<Record<string, Options>>;
 
-export interface TaskFlags {
+/** Of an option of the run that is repeated, `one` gives the last value. */
+export interface TaskFlags extends FlagValues {
   /** Values for the task that was named. */
   readonly given: Values;
   /** Values for any task, from `--Task.param`. */
   readonly config: Config;
-  /** Every value that an option of the run was given. */
-  all(option: string): string[];
-  last(option: string): string | undefined;
   isSet(option: string): boolean;
 }
 
@@ -52,16 +50,10 @@ function describeParam(declared: Param): string {
 
 /** Yargs would read `--flag=yes` as false. */
 function spellBooleans(args: readonly string[], params: Definition['params']): string[] {
-  const flags = new Map<string, Param>(
-    Object.entries(params).flatMap(([name, declared]) =>
-      declared.type === 'bool'
-        ? ([
-            [`--${flagName(name)}`, declared],
-            [`--${name}`, declared],
-          ] as const)
-        : [],
-    ),
-  );
+  const flags = new Map<string, Param>();
+  for (const [name, declared] of Object.entries(params)) {
+    if (declared.type === 'bool') flags.set(`--${flagName(name)}`, declared).set(`--${name}`, declared);
+  }
   return args.map((word) => {
     const [, flag = '', value] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
     try {
@@ -78,14 +70,14 @@ function valueOf(name: string, { type }: Param, parsed: unknown): unknown {
   throw new UsageError(`--${flagName(name)} was given more than once.`);
 }
 
-/** Undefined after `--help`. Where a parameter has the name of an option, the option becomes `--mr-NAME`. */
+/** Where a parameter has the name of an option, the option becomes `--mr-NAME`. */
 export function parseTaskFlags(
   command: string,
   args: readonly string[],
   options: OptionTable,
   help: Help,
   definition?: Definition,
-): TaskFlags | undefined {
+): TaskFlags {
   const params = Object.entries(definition?.params ?? {});
   const taken = new Set(params.map(([name]) => flagName(name)));
   const flagOf = (option: string): string => (taken.has(option) ? `mr-${option}` : option);
@@ -103,15 +95,14 @@ export function parseTaskFlags(
   if (help.examples.length > 0) cli.epilogue(['Examples:', ...help.examples].join('\n  '));
 
   const argv = cli.parseSync();
-  if (argv.help) return undefined;
   if (argv._.length > 0)
     throw new UsageError(redact(`"${argv._[0]}" is not expected here. See \`mr ${command} --help\`.`));
-  const all = (option: string): string[] => [argv[flagOf(option)] ?? []].flat().map(String);
+  const all = (option: string): readonly string[] => flagValues(argv).all(flagOf(option));
   return {
     given: Object.fromEntries(params.map(([name, declared]) => [name, valueOf(name, declared, argv[flagName(name)])])),
     config,
     all,
-    last: (option) => all(option).at(-1),
+    one: (option) => all(option).at(-1),
     isSet: (option) => all(option).at(-1) === 'true',
   };
 }

@@ -1,5 +1,8 @@
 import { inspect } from 'node:util';
 import { UsageError } from '../../base/errors.ts';
+import { flagsOf, readFlags } from '../../base/options.ts';
+import { RUN_OPTIONS } from '../../runtime/option-table.ts';
+import type { RunOptions } from '../../runtime/run-options.ts';
 import { BuildError, type BuildOptions, build, dryRun } from '../../workflow/build.ts';
 import { currentLaunch } from '../../workflow/execution/active-run.ts';
 import { dryRunReport } from '../../workflow/scheduler/summary.ts';
@@ -7,37 +10,42 @@ import { redact } from '../../base/secrets.ts';
 import { currentTask } from '../../workflow/tasks/current.ts';
 import type { Task, TaskType } from '../../workflow/tasks/task.ts';
 import { interruptible } from '../interrupt.ts';
+import { VALUE, flagGroup } from '../parser.ts';
 import { printJson, wholeNumber } from './store-output.ts';
 import type { OptionTable, TaskFlags } from './task-flags.ts';
-import { JOB_OPTIONS, jobOptions } from './task-jobs.ts';
 
 const LINGER_MS = 500;
 
-export const CONFIG_OPTION: OptionTable = {
-  config: { type: 'string', requiresArg: true, describe: 'A TOML or JSON file of parameters by task; or $MR_CONFIG' },
+export const CONFIG_OPTION = {
+  config: { ...VALUE, describe: 'A TOML or JSON file of parameters by task; or $MR_CONFIG' },
 };
 
-export const RUN_OPTIONS: OptionTable = {
+/** What the MapReduce jobs of all tasks are told. */
+const JOB_DEFAULTS = { tmpDir: RUN_OPTIONS.tmpDir, runner: RUN_OPTIONS.runner };
+
+export const BUILD_OPTIONS: OptionTable = {
   ...CONFIG_OPTION,
   'dry-run': { type: 'boolean', describe: 'Say what would run and why' },
   force: { type: 'string', describe: 'Run the task even if complete; --force NAME does that for a task upstream' },
   downstream: { type: 'boolean', describe: 'With --force, also redo all that was made from what is forced' },
-  workers: {
-    type: 'string',
-    requiresArg: true,
-    describe: 'How many tasks run at once (default: the cores, at least 4)',
-  },
-  resource: { type: 'string', requiresArg: true, describe: 'NAME=N sets the total of a resource (default: 1)' },
+  workers: { ...VALUE, describe: 'How many tasks run at once (default: the cores, at least 4)' },
+  resource: { ...VALUE, describe: 'NAME=N sets the total of a resource (default: 1)' },
   json: { type: 'boolean', describe: 'Print the result as JSON' },
   quiet: { type: 'boolean', describe: 'Print only errors' },
-  ...JOB_OPTIONS,
+  ...flagGroup('MapReduce jobs:', {
+    cores: { takes: 'N', help: 'The cores that jobs share [default: all]' },
+    memory: { takes: 'SIZE', help: 'What their buffers share, such as 2G [default: a quarter of the memory]' },
+    ...flagsOf(JOB_DEFAULTS),
+  }),
 };
 
-/** Of several files, the last is the strongest. */
+/** The strongest first, which is the last that was given. */
+export function configFiles(given: readonly string[] = []): string[] {
+  return given.length === 0 && process.env.MR_CONFIG ? [process.env.MR_CONFIG] : given.toReversed();
+}
+
 export function settingsOptions(flags: TaskFlags): Pick<BuildOptions, 'config' | 'overrides'> {
-  const files = flags.all('config');
-  const fallback = process.env.MR_CONFIG;
-  return { overrides: flags.config, config: files.length === 0 && fallback ? fallback : files.reverse() };
+  return { overrides: flags.config, config: configFiles(flags.all('config')) };
 }
 
 function resourceTotals(flags: TaskFlags): Record<string, number> {
@@ -86,11 +94,13 @@ export async function runTasks(tasks: readonly Task[], flags: TaskFlags, known: 
   const json = flags.isSet('json');
   const options: BuildOptions = {
     ...settingsOptions(flags),
-    ...jobOptions(flags),
+    cores: wholeNumber('cores', flags.one('cores'), 1),
+    memory: flags.one('memory'),
+    jobDefaults: readFlags<Pick<RunOptions, keyof typeof JOB_DEFAULTS>>(JOB_DEFAULTS, flags),
     force: forceOf(flags, tasks),
     downstream: flags.isSet('downstream'),
     known,
-    workers: wholeNumber('workers', flags.last('workers'), 1),
+    workers: wholeNumber('workers', flags.one('workers'), 1),
     resources: resourceTotals(flags),
     quiet: flags.isSet('quiet'),
     record: { launch: currentLaunch() },

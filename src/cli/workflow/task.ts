@@ -1,15 +1,16 @@
 import { UsageError } from '../../base/errors.ts';
 import { settingsOf } from '../../workflow/build.ts';
-import { loadModule } from '../../workflow/load-module.ts';
+import { loadExports } from '../../workflow/load-module.ts';
 import { suggest } from '../../workflow/nearest.ts';
 import { mermaid } from '../../workflow/scheduler/mermaid.ts';
 import { survey } from '../../workflow/scheduler/plan.ts';
 import { spelledAs } from '../../workflow/tasks/settings.ts';
 import { type TaskType, isTaskType } from '../../workflow/tasks/task.ts';
-import { table } from './store-output.ts';
+import { overview } from '../subcommands.ts';
+import { table } from '../table.ts';
 import { BACKFILL_OPTIONS, backfillTasks } from './task-backfill.ts';
 import { type OptionTable, type TaskFlags, parseTaskFlags } from './task-flags.ts';
-import { CONFIG_OPTION, RUN_OPTIONS, runTasks, settingsOptions } from './task-run.ts';
+import { CONFIG_OPTION, BUILD_OPTIONS, runTasks, settingsOptions } from './task-run.ts';
 
 interface Subcommand {
   readonly summary: string;
@@ -22,7 +23,7 @@ interface Subcommand {
 const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
   run: {
     summary: 'Run a task, and whatever it needs that is not complete',
-    options: RUN_OPTIONS,
+    options: BUILD_OPTIONS,
     examples: [
       'mr task run pipeline.ts WordCount --input-file in.txt',
       'mr task run pipeline.ts Report --date 2018-08-27 --Extract.limit 10 --dry-run',
@@ -32,7 +33,7 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
   },
   backfill: {
     summary: 'Run a task for every missing date or hour of a range',
-    options: { ...BACKFILL_OPTIONS, ...RUN_OPTIONS },
+    options: { ...BACKFILL_OPTIONS, ...BUILD_OPTIONS },
     examples: ['mr task backfill pipeline.ts Report --from 2018-08-01 --to 2018-09-01'],
     act: (type, flags, known) => runTasks(backfillTasks(type, flags), flags, known),
   },
@@ -55,27 +56,16 @@ async function printGraph(type: TaskType, flags: TaskFlags): Promise<number> {
   return broken.length > 0 ? 1 : 0;
 }
 
-function overview(): string {
-  const subcommands = Object.entries(SUBCOMMANDS);
-  return [
-    'Usage: mr task COMMAND MODULE [TASK] [options]',
-    '',
-    table(subcommands.map(([name, { summary }]) => [`  ${name}`, summary])),
-    '',
-    'Examples:',
-    ...subcommands.map(([, { examples }]) => `  ${examples[0]}`),
-    '',
-    "`mr task run MODULE TASK --help` lists a task's parameters.",
-  ].join('\n');
+function help(): string {
+  const examples = Object.values(SUBCOMMANDS).map((subcommand) => subcommand.examples[0]!);
+  const hint = "`mr task run MODULE TASK --help` lists a task's parameters.";
+  return overview('mr task COMMAND MODULE [TASK] [options]', SUBCOMMANDS, examples, hint);
 }
 
 function listing(types: readonly TaskType[]): string {
+  const definitions = types.map(({ definition }) => definition);
   return table(
-    types.map(({ definition }) => [
-      definition.name,
-      Object.keys(definition.params).join(', '),
-      definition.description ?? '',
-    ]),
+    definitions.map(({ name, params, description }) => [name, Object.keys(params).join(', '), description ?? '']),
   );
 }
 
@@ -86,18 +76,14 @@ function chooseTask(exported: ReadonlyMap<string, TaskType>, name: string | unde
   const byName = new Map([...exported, ...[...types].map((type) => [type.definition.name, type] as const)]);
   const type = byName.get(spelledAs(name, [...byName.keys()]));
   if (type !== undefined) return type;
-  throw new UsageError(
-    `the module exports no task "${name}". ${suggest(
-      name,
-      [...types].map((t) => t.definition.name),
-    )}`,
-  );
+  const names = [...types].map(({ definition }) => definition.name);
+  throw new UsageError(`the module exports no task "${name}". ${suggest(name, names)}`);
 }
 
 export async function task([command, ...args]: string[]): Promise<number> {
-  if (command === undefined) throw new UsageError(`\`mr task\` needs a command.\n\n${overview()}`);
+  if (command === undefined) throw new UsageError(`\`mr task\` needs a command.\n\n${help()}`);
   if (['--help', '-h', 'help'].includes(command)) {
-    console.log(overview());
+    console.log(help());
     return 0;
   }
   if (!Object.hasOwn(SUBCOMMANDS, command)) {
@@ -116,9 +102,7 @@ export async function task([command, ...args]: string[]): Promise<number> {
   if (at < 0 && wantsHelp) return showHelp();
   if (at < 0) throw new UsageError(`name a TypeScript or JavaScript module, as in \`${examples[0]}\`.`);
   const [file, name] = args.splice(at, args[at + 1]?.startsWith('-') === false ? 2 : 1) as [string, string?];
-  const exported = new Map(
-    Object.entries(await loadModule(file)).filter((entry): entry is [string, TaskType] => isTaskType(entry[1])),
-  );
+  const exported = await loadExports(file, isTaskType);
   const known = [...new Set(exported.values())];
   if (known.length === 0) throw new UsageError(`${file} exports no task. Write \`export const Name = task({ … })\`.`);
 
@@ -131,12 +115,6 @@ export async function task([command, ...args]: string[]): Promise<number> {
   if (type === undefined) throw new UsageError(`name a task straight after ${file}:\n${listing(known)}`);
   const { definition } = type;
   const usage = `$0 [parameters] [options]\n\n${definition.description ?? summary}\n\n--TASK.PARAMETER sets one for any task in the graph.`;
-  const flags = parseTaskFlags(
-    `task ${command} ${file} ${definition.name}`,
-    args,
-    options,
-    { usage, examples: [] },
-    definition,
-  );
-  return flags === undefined ? 0 : act(type, flags, known);
+  const invocation = `task ${command} ${file} ${definition.name}`;
+  return act(type, parseTaskFlags(invocation, args, options, { usage, examples: [] }, definition), known);
 }

@@ -1,10 +1,10 @@
 import { type Context, Hono } from 'hono';
 import { MrError, UsageError } from '../../base/errors.ts';
 import { type JobReport, REPORT_VERSION } from '../../report/figures.ts';
-import type { NodeRecord, RunRecord } from '../../workflow/store/records.ts';
+import { type NodeRecord, RUN_KINDS, type RunRecord } from '../../workflow/store/records.ts';
 import type { RunStore } from '../../workflow/store/store.ts';
 import { perform } from '../run-actions.ts';
-import { NODE_STATES, RUN_KINDS, RUN_STATES } from '../states.ts';
+import { NODE_STATES, RUN_STATES } from '../states.ts';
 import type { RunKeeper } from '../run-keeper.ts';
 import { graphOf } from './graph.ts';
 import { integer, limit, oneOf, text } from './query.ts';

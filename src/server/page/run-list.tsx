@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
+import { RUN_KINDS } from '../../workflow/store/records.ts';
 import type { RunPage, RunSummary } from '../api/types.ts';
-import { RUN_KINDS, RUN_STATES } from '../states.ts';
+import { RUN_STATES } from '../states.ts';
 import { useApi } from './client.ts';
 import { valueText } from './format.ts';
 import { Absent, Empty, When, took, useTitle } from './parts.tsx';

@@ -1,6 +1,7 @@
 // What the run store holds. Times are milliseconds since the epoch.
 
-export type RunKind = 'task' | 'workflow' | 'coordinator' | 'bundle' | 'schedule' | 'job';
+export const RUN_KINDS = ['task', 'workflow', 'coordinator', 'bundle', 'schedule', 'job'] as const;
+export type RunKind = (typeof RUN_KINDS)[number];
 
 /** `pending` awaits a process to run it. `interrupted` lost its process, to Ctrl-C or a crash. */
 export type RunState = 'pending' | 'running' | 'suspended' | 'succeeded' | 'failed' | 'killed' | 'interrupted';

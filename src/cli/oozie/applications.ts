@@ -1,0 +1,83 @@
+// What the commands do alike for workflows, coordinators and bundles.
+import { KINDS, type JobKind, type Submission } from '../../oozie/submission.ts';
+import { loadBundle } from '../../oozie/bundle/load.ts';
+import { submitBundle } from '../../oozie/bundle/run.ts';
+import { loadCoordinator } from '../../oozie/coordinator/load.ts';
+import { Findings, displayPath } from '../../oozie/findings.ts';
+import { createJob } from '../../oozie/job.ts';
+import { readSource } from '../../oozie/properties.ts';
+import { loadWorkflow } from '../../oozie/workflow/load.ts';
+import { submitWorkflow } from '../../oozie/workflow/stored.ts';
+import { parseDocument } from '../../oozie/xml/document.ts';
+import type { RunRecord } from '../../workflow/store/records.ts';
+import type { RunStore } from '../../workflow/store/store.ts';
+import type { Subcommands } from '../subcommands.ts';
+import { type Driver, inForeground } from '../workflow/foreground.ts';
+import { checked, jobParser, operand, submissionOf } from './oozie-options.ts';
+
+interface Running {
+  readonly about: string;
+  readonly examples?: readonly string[];
+  readonly drive: Driver;
+}
+
+const LOADERS: Record<JobKind, (submission: Submission, findings: Findings) => unknown> = {
+  workflow: (submission, findings) => loadWorkflow(submission, findings, 'error'),
+  coordinator: loadCoordinator,
+  bundle: loadBundle,
+};
+
+/** Checks an application, and returns what adds it to a store as a pending run. */
+export function admit(kind: JobKind, submission: Submission): (store: RunStore) => RunRecord {
+  if (kind === 'workflow') {
+    const workflow = checked((findings) => loadWorkflow(submission, findings));
+    return (store) => submitWorkflow(store, workflow);
+  }
+  if (kind === 'bundle') {
+    const bundle = checked((findings) => loadBundle(submission, findings));
+    return (store) => submitBundle(store, bundle);
+  }
+  const { application, name } = checked((findings) => loadCoordinator(submission, findings));
+  return (store) => createJob(store, application, name);
+}
+
+async function run(kind: JobKind, { about, examples = [], drive }: Running, args: string[]): Promise<number> {
+  const argv = jobParser(`${kind} run`, args).usage(`$0 [FILE] [options]\n\n${about}, and prints the run's id.`);
+  for (const example of ['$0 --config job.properties --fs-root fs', ...examples]) argv.example(example, '');
+  const options = await argv.parse();
+  const add = admit(kind, await submissionOf(kind, options, operand(options)));
+  return inForeground(options, ({ store }) => add(store), drive);
+}
+
+/** Like Oozie's, each `validate` takes a file of any of the three kinds. */
+function kindOfFile(file: string | undefined): JobKind | undefined {
+  const source = file === undefined ? undefined : readSource(file);
+  const root = source && parseDocument(source, new Findings());
+  return (Object.keys(KINDS) as JobKind[]).find((kind) => root?.name === `${kind}-app`);
+}
+
+async function validate(command: JobKind, args: string[]): Promise<number> {
+  const options = await jobParser(`${command} validate`, args)
+    .usage(
+      `$0 [FILE] [options]\n\nSays all that is wrong with a ${command}. Variables are checked only if there are properties.`,
+    )
+    .hide('quiet')
+    .hide('verbose')
+    .example(`$0 app/${command}.xml`, '')
+    .example('$0 --config job.properties --fs-root fs', '')
+    .parse();
+  const file = operand(options);
+  const kind = kindOfFile(file) ?? command;
+  const submission = await submissionOf(kind, options, file);
+  const hasProperties = options.config !== undefined || options.D !== undefined;
+  checked((findings) => LOADERS[kind](submission, findings), new Findings({ hasProperties }));
+  console.error(`${file === undefined ? `The ${kind}` : displayPath(file)} is valid.`);
+  return 0;
+}
+
+export function runAndValidate(kind: JobKind, running: Running): Subcommands {
+  return {
+    run: { summary: `Run a ${kind}`, main: (args) => run(kind, running, args) },
+    validate: { summary: 'Say what is wrong with a definition', main: (args) => validate(kind, args) },
+  };
+}
