@@ -26,6 +26,8 @@ export interface Batch {
 
 export interface Connection {
   readonly dialect: Dialect;
+  /** Connects, where making the object has not done so. */
+  open?(): Promise<void>;
   identifier(name: string): string;
   literal(text: string): string;
   /** A `read` transaction sees one snapshot. A `write` one sees what others have committed. */

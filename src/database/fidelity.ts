@@ -1,5 +1,5 @@
 // Databases round, cut or reinterpret some values without a word. These checks refuse such a value beforehand.
-import { type Cell, type Column, type Dialect, holdsBytes } from './connection.ts';
+import { type Cell, type Column, type Dialect, bytesValue, holdsBytes } from './connection.ts';
 
 /** Returns the spelling to send, or throws what would happen to the value. */
 type Check = (text: string) => string;
@@ -109,10 +109,12 @@ function only(isKept: (text: string) => boolean, problem: string): Check {
   };
 }
 
+const unpadded = only((text) => !text.endsWith(' '), 'would lose its trailing spaces');
+
 /** Text in the form `\x` and hex stands for bytes, as extracts write them. Any other text stands for its UTF-8. */
 function bytes(fixedLength: number | undefined): Check {
   return (text) => {
-    const hex = /^\\x[\da-f]*$/i.test(text) && text.length % 2 === 0 ? text : `\\x${Buffer.from(text).toString('hex')}`;
+    const hex = /^\\x[\da-f]*$/i.test(text) && text.length % 2 === 0 ? text : bytesValue(Buffer.from(text));
     if (fixedLength !== undefined && hex.length / 2 - 1 !== fixedLength)
       throw new Error(`is not ${fixedLength} bytes long`);
     return hex;
@@ -129,12 +131,8 @@ function both(first: Check, second: Check): Check {
 
 /** The numbers in a type's brackets. */
 function sizes(type: string): (number | undefined)[] {
-  return (
-    /\((\d+)(?:, ?(-?\d+))?\)/
-      .exec(type)
-      ?.slice(1)
-      .map((size) => (size === undefined ? size : Number(size))) ?? []
-  );
+  const found = /\((\d+)(?:, ?(-?\d+))?\)/.exec(type)?.slice(1) ?? [];
+  return found.map((size) => (size === undefined ? size : Number(size)));
 }
 
 function postgresCheck(type: string): Check | undefined {
@@ -154,20 +152,19 @@ function postgresCheck(type: string): Check | undefined {
 
 /** Checks each element of an array literal such as {1.5,"a b",NULL}. */
 function arrayOf(element: Check | undefined): Check | undefined {
-  return (
-    element &&
-    ((text) => {
-      for (const [item, quoted] of text.replace(/^[^{]*=/, '').matchAll(/"((?:\\.|[^"\\])*)"|[^{},\s][^{},]*/gs)) {
-        if (!/^null$/i.test(item)) element(quoted?.replace(/\\(.)/gs, '$1') ?? item.trim());
-      }
-      return text;
-    })
-  );
+  if (!element) return undefined;
+  return (text) => {
+    for (const [item, quoted] of text.replace(/^[^{]*=/, '').matchAll(/"((?:\\.|[^"\\])*)"|[^{},\s][^{},]*/gs)) {
+      if (!/^null$/i.test(item)) element(quoted?.replace(/\\(.)/gs, '$1') ?? item.trim());
+    }
+    return text;
+  };
 }
 
 function mysqlCheck(type: string): Check | undefined {
   const [size, scale] = sizes(type);
   const members = Array.from(type.matchAll(/'((?:[^']|'')*)'/g), ([, member]) => member!.replaceAll("''", "'"));
+  const isMember = (text: string): boolean => members.includes(text);
   if (/^((tiny|small|medium|big)?int|bit)\b/.test(type)) return integer;
   if (type.startsWith('decimal')) return decimal(scale ?? 0);
   if (/^(float|double)\b/.test(type)) {
@@ -178,18 +175,10 @@ function mysqlCheck(type: string): Check | undefined {
   if (/^(datetime|timestamp)\b/.test(type)) return timestamp(size ?? 0, false);
   if (/^time\b/.test(type)) return time(size ?? 0, false);
   if (type.startsWith('year')) return only((text) => /^\d{4}$/.test(text), 'is not a year of four digits');
-  if (type.startsWith('enum(')) return only((text) => members.includes(text), 'is not one of its values');
-  if (type.startsWith('set(')) {
-    return only(
-      (text) => text === '' || text.split(',').every((item) => members.includes(item)),
-      'is not made of its values',
-    );
-  }
-  if (type.startsWith('char('))
-    return both(
-      atMost(size!),
-      only((text) => !text.endsWith(' '), 'would lose its trailing spaces'),
-    );
+  if (type.startsWith('enum(')) return only(isMember, 'is not one of its values');
+  if (type.startsWith('set('))
+    return only((text) => text === '' || text.split(',').every(isMember), 'is not made of its values');
+  if (type.startsWith('char(')) return both(atMost(size!), unpadded);
   return type.startsWith('varchar(') ? atMost(size!) : undefined;
 }
 

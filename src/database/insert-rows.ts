@@ -10,14 +10,11 @@ const MAX_SHOWN_LENGTH = 200;
 
 /** Inserts rows that have the same columns, all or none. Resolves to the database's objection, if it has one. */
 async function tryInsert(connection: Connection, table: string, rows: readonly MappedRow[]): Promise<unknown> {
+  const cells = rows.map((row) => row.cells);
   let objection: unknown;
   await connection.execute('SAVEPOINT mr_batch');
   try {
-    await connection.insert(
-      table,
-      rows[0]!.columns,
-      rows.map(({ cells }) => cells),
-    );
+    await connection.insert(table, rows[0]!.columns, cells);
   } catch (error) {
     objection = error;
     // If this fails too, the connection or the transaction is gone, and no row is to blame.

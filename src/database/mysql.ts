@@ -46,15 +46,21 @@ function batchOf(rows: readonly RawRow[], fields: readonly mysql.FieldPacket[]):
   };
 }
 
-class MySql implements Connection {
+export class MySql implements Connection {
   readonly dialect = 'mysql';
   readonly #connection: mysql.Connection;
   /** The driver leaves calls unanswered when its connection is destroyed or lost. */
   readonly #underWay = new Set<(error: Error) => void>();
 
-  constructor(connection: mysql.Connection) {
-    this.#connection = connection;
-    connection.on('error', (error: Error) => this.#underWay.forEach((fail) => fail(error)));
+  constructor(uri: string) {
+    const { createConnection } = requireDriver<typeof mysql>('mysql2', 'mysql2');
+    const options = { uri, charset: 'utf8mb4', connectTimeout: CONNECT_TIMEOUT_MS, flags: ['-LOCAL_FILES'] };
+    this.#connection = createConnection(options);
+    this.#connection.on('error', (error: Error) => this.#underWay.forEach((fail) => fail(error)));
+  }
+
+  open(): Promise<void> {
+    return this.execute(SESSION);
   }
 
   identifier(name: string): string {
@@ -162,17 +168,4 @@ class MySql implements Connection {
       });
     });
   }
-}
-
-export async function connectMysql(uri: string): Promise<Connection> {
-  const { createConnection } = requireDriver<typeof mysql>('mysql2', 'mysql2');
-  const options = { uri, charset: 'utf8mb4', connectTimeout: CONNECT_TIMEOUT_MS, flags: ['-LOCAL_FILES'] };
-  const connection = new MySql(createConnection(options));
-  try {
-    await connection.execute(SESSION);
-  } catch (error) {
-    connection.close();
-    throw error;
-  }
-  return connection;
 }

@@ -36,13 +36,26 @@ function copyField(cell: Cell): string {
   return cell === null ? '\\N' : cell.replace(/[\\\n\r\t]/g, (character) => COPY_ESCAPES[character]!);
 }
 
-class Postgres implements Connection {
+export class Postgres implements Connection {
   readonly dialect = 'postgres';
   readonly identifier = doubleQuoted;
   readonly #client: pg.Client;
 
-  constructor(client: pg.Client) {
-    this.#client = client;
+  constructor(url: string) {
+    const { Client } = requireDriver<typeof pg>('pg', PACKAGES);
+    this.#client = new Client({
+      connectionString: url,
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      keepAlive: true,
+      types: { getTypeParser: (oid: number) => PARSERS_BY_OID[oid] ?? String } as pg.CustomTypesConfig,
+    });
+    // A lost connection also fails the query under way, or the next.
+    this.#client.on('error', () => {});
+  }
+
+  async open(): Promise<void> {
+    await this.#client.connect();
+    await this.execute(SESSION);
   }
 
   literal(text: string): string {
@@ -97,25 +110,4 @@ class Postgres implements Connection {
   close(): void {
     this.#client.end().catch(() => {});
   }
-}
-
-export async function connectPostgres(url: string): Promise<Connection> {
-  const { Client } = requireDriver<typeof pg>('pg', PACKAGES);
-  const client = new Client({
-    connectionString: url,
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    keepAlive: true,
-    types: { getTypeParser: (oid: number) => PARSERS_BY_OID[oid] ?? String } as pg.CustomTypesConfig,
-  });
-  // A lost connection also fails the query under way, or the next.
-  client.on('error', () => {});
-  const connection = new Postgres(client);
-  try {
-    await client.connect();
-    await connection.execute(SESSION);
-  } catch (error) {
-    connection.close();
-    throw error;
-  }
-  return connection;
 }

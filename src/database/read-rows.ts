@@ -10,7 +10,7 @@ import { readLines, readRecords } from '../formats/read-file.ts';
 import { PathTarget } from '../workflow/targets/path-target.ts';
 import { shortUri } from '../workflow/targets/target.ts';
 import { flatten } from '../workflow/tasks/shapes.ts';
-import type { Cell } from './connection.ts';
+import { type Cell, bytesValue } from './connection.ts';
 import { type Expectation, type Row, type RowFormat, type RowSource, formatOf, rowError } from './rows.ts';
 
 const JOB_PART = /\/part-\d+$/;
@@ -23,7 +23,7 @@ function cellOf(value: unknown): Cell {
   if (typeof value === 'string') return exactText(value);
   if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') return String(value);
   if (value instanceof Date) return value.toISOString();
-  if (value instanceof Uint8Array) return `\\x${Buffer.from(value).toString('hex')}`;
+  if (value instanceof Uint8Array) return bytesValue(Buffer.from(value));
   if (!Array.isArray(value) && !isRecord(value))
     throw new Error(`${inspect(value, { depth: 0 })} cannot be a column's value`);
   return exactText(value);

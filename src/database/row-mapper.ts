@@ -27,6 +27,7 @@ export class RowMapper implements Expectation {
   /** The values that every row of this load has. */
   readonly slice: ReadonlyMap<Column, Cell>;
   readonly #columns: readonly CheckedColumn[];
+  readonly #names: readonly string[];
   readonly #byField = new Map<string, CheckedColumn | undefined>();
   readonly #mapping: Mapping;
   readonly #positions: readonly CheckedColumn[];
@@ -34,6 +35,7 @@ export class RowMapper implements Expectation {
 
   constructor(columns: readonly Column[], dialect: Dialect, mapping: Mapping, slice: readonly [string, Cell][]) {
     this.#columns = columns.map((column) => ({ ...column, check: cellCheck(column, dialect) }));
+    this.#names = columns.map(({ name }) => name);
     this.#mapping = mapping;
     this.slice = new Map(slice.map(([name, cell]) => [this.#column(name), this.#column(name).check(cell)]));
     this.#positions = mapping.fields?.map((name) => this.#column(name)) ?? this.#columns;
@@ -94,12 +96,8 @@ export class RowMapper implements Expectation {
     if (!this.#byField.has(field)) {
       const { rename = {} } = this.#mapping;
       const wanted = Object.hasOwn(rename, field) ? rename[field]! : field.trim();
-      const names = this.#columns.map(({ name }) => name);
-      const exact = names.includes(wanted) ? wanted : spelledAs(wanted.replaceAll(' ', '_'), names);
-      this.#byField.set(
-        field,
-        this.#columns.find(({ name }) => name === exact),
-      );
+      const exact = this.#names.includes(wanted) ? wanted : spelledAs(wanted.replaceAll(' ', '_'), this.#names);
+      this.#byField.set(field, this.#columns[this.#names.indexOf(exact)]);
     }
     return this.#byField.get(field);
   }
@@ -107,11 +105,6 @@ export class RowMapper implements Expectation {
   #column(field: string): CheckedColumn {
     const column = this.#find(field);
     if (column !== undefined) return column;
-    throw new Error(
-      `the table has no column "${field}". ${suggest(
-        field,
-        this.#columns.map(({ name }) => name),
-      )}`,
-    );
+    throw new Error(`the table has no column "${field}". ${suggest(field, this.#names)}`);
   }
 }

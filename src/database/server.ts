@@ -4,9 +4,9 @@ import { MrError, errorCode, errorMessage } from '../base/errors.ts';
 import { keepPasswordsIn, redact } from '../base/secrets.ts';
 import { currentTask } from '../workflow/tasks/current.ts';
 import type { Connection, Dialect } from './connection.ts';
-import { connectMysql } from './mysql.ts';
-import { connectPostgres } from './postgres.ts';
-import { connectSqlite } from './sqlite.ts';
+import { MySql } from './mysql.ts';
+import { Postgres } from './postgres.ts';
+import { SqliteFile } from './sqlite.ts';
 
 const DIALECTS: Readonly<Record<string, Dialect>> = {
   postgres: 'postgres',
@@ -15,6 +15,7 @@ const DIALECTS: Readonly<Record<string, Dialect>> = {
   mariadb: 'mysql',
   sqlite: 'sqlite',
 };
+const DRIVERS = { postgres: Postgres, mysql: MySql, sqlite: SqliteFile };
 const DEFAULT_PORTS = { postgres: 5432, mysql: 3306 };
 
 /** A driver's error in words, with what PostgreSQL keeps in a field of its own. */
@@ -73,24 +74,22 @@ export class Server {
   async use<T>(access: 'read' | 'write', work: (connection: Connection) => Promise<T>): Promise<T> {
     const signal = currentTask.getStore()?.signal;
     let connection: Connection | undefined;
+    let isOpen = false;
     const close = (): void => connection?.close();
     try {
-      connection = await this.#connect(access);
+      connection = new DRIVERS[this.dialect](this.#location, access === 'write');
+      await connection.open?.();
+      isOpen = true;
       signal?.throwIfAborted();
       signal?.addEventListener('abort', close);
       return await work(connection);
     } catch (error) {
       if (error instanceof MrError) throw error;
       // Without a cause, which may hold the URL.
-      throw new MrError('MR_DATABASE', `${connection ? '' : 'cannot connect to '}${this.uri}: ${driverMessage(error)}`);
+      throw new MrError('MR_DATABASE', `${isOpen ? '' : 'cannot connect to '}${this.uri}: ${driverMessage(error)}`);
     } finally {
       signal?.removeEventListener('abort', close);
       close();
     }
-  }
-
-  #connect(access: 'read' | 'write'): Connection | Promise<Connection> {
-    if (this.dialect === 'sqlite') return connectSqlite(this.#location, access === 'write');
-    return this.dialect === 'postgres' ? connectPostgres(this.#location) : connectMysql(this.#location);
   }
 }

@@ -33,14 +33,16 @@ function binderOf(column: Column): (cell: string) => unknown {
   return /real|floa|doub/i.test(column.type) ? Number : String;
 }
 
-class SqliteFile implements Connection {
+export class SqliteFile implements Connection {
   readonly dialect = 'sqlite';
   readonly identifier = doubleQuoted;
   readonly #db: Libsql.Database;
   #cursor: Iterator<unknown> | undefined;
   #closed = false;
 
-  constructor(file: string) {
+  constructor(file: string, mayCreate: boolean) {
+    if (mayCreate) fs.mkdirSync(path.dirname(file), { recursive: true });
+    else if (!fs.existsSync(file)) throw new Error('there is no such file');
     this.#db = new Libsql(file);
     this.#db.exec('PRAGMA busy_timeout = 0; PRAGMA foreign_keys = ON');
   }
@@ -69,12 +71,8 @@ class SqliteFile implements Connection {
   }
 
   async *stream(sql: string): AsyncGenerator<Batch> {
-    const names = await this.#whenFree(() =>
-      this.#db
-        .prepare(sql)
-        .columns()
-        .map(({ name }) => name),
-    );
+    const columns = await this.#whenFree(() => this.#db.prepare(sql).columns());
+    const names = columns.map(({ name }) => name);
     // libsql cuts text at a NUL, so text is read as JSON.
     const aliases = names.map((_, index) => `c${index}`);
     const cells = aliases.map((c) => `iif(typeof(${c}) = 'text', json_quote(${c} || ''), ${c})`);
@@ -143,10 +141,4 @@ class SqliteFile implements Connection {
       await delay(BUSY_POLL_MS);
     }
   }
-}
-
-export function connectSqlite(file: string, mayCreate: boolean): Connection {
-  if (mayCreate) fs.mkdirSync(path.dirname(file), { recursive: true });
-  else if (!fs.existsSync(file)) throw new Error('there is no such file');
-  return new SqliteFile(file);
 }
