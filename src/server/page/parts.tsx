@@ -8,6 +8,8 @@ interface Titled {
   readonly children?: ComponentChildren;
 }
 
+type Noted = Titled & { readonly note?: ComponentChildren };
+
 export function Empty({ title, children }: Titled): VNode {
   return (
     <div class="empty">
@@ -34,7 +36,7 @@ export function Problem({ text }: { text: string | null | undefined }): VNode | 
   return text ? <pre class="problem">{text}</pre> : null;
 }
 
-export function Section({ title, note, children }: Titled & { note?: ComponentChildren }): VNode {
+export function Section({ title, note, children }: Noted): VNode {
   return (
     <section class="section">
       <header>
@@ -46,19 +48,19 @@ export function Section({ title, note, children }: Titled & { note?: ComponentCh
   );
 }
 
-export function Facts({ of }: { of: Readonly<Record<string, unknown>> }): VNode {
+export function Facts({ title, note, of }: Noted & { of: Readonly<Record<string, unknown>> }): VNode {
+  const known = Object.entries(of).filter(([, value]) => value !== undefined);
   return (
-    <dl class="facts">
-      {Object.entries(of).map(
-        ([name, value]) =>
-          value !== undefined && (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd>{valueText(value)}</dd>
-            </div>
-          ),
-      )}
-    </dl>
+    <Section title={title} note={note}>
+      <dl class="facts">
+        {known.map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{valueText(value)}</dd>
+          </div>
+        ))}
+      </dl>
+    </Section>
   );
 }
 

@@ -23,12 +23,9 @@ function Totals({ report }: { report: JobReport }): VNode {
   const total = (name: 'tasks' | 'tasksDone' | 'spills'): number => phases.reduce((sum, phase) => sum + phase[name], 0);
   const shuffles = steps.flatMap(({ shuffle }) => shuffle ?? []);
   const rate = state === 'succeeded' ? `${bytes((1000 * inputBytes) / Math.max(1, endedMs - startedMs))}/s` : '';
+  const resources = `${counted(workers, 'worker')}, ${Number((taskMemoryBytes / 2 ** 20).toPrecision(3))} MiB each`;
   const totals = [
-    [
-      'Time',
-      duration(endedMs - startedMs),
-      `${counted(workers, 'worker')}, ${Number((taskMemoryBytes / 2 ** 20).toPrecision(3))} MiB each`,
-    ],
+    ['Time', duration(endedMs - startedMs), resources],
     ['Input', bytes(inputBytes), rate],
     ['Tasks done', number(total('tasksDone')), `of ${number(total('tasks'))}`],
     ['Shuffled', bytes(shuffles.reduce((sum, one) => sum + one.bytes, 0)), counted(total('spills'), 'spill')],
@@ -75,9 +72,7 @@ function Counters({ counters }: Pick<JobReport, 'counters'>): VNode | null {
   return (
     <div class="card padded counters">
       {[...new Set(counters.map(({ group }) => group))].map((group) => (
-        <Section key={group} title="Counters" note={group || 'the job’s own'}>
-          <Facts of={Object.fromEntries(valuesOf(group))} />
-        </Section>
+        <Facts key={group} title="Counters" note={group || 'the job’s own'} of={Object.fromEntries(valuesOf(group))} />
       ))}
     </div>
   );
@@ -86,6 +81,7 @@ function Counters({ counters }: Pick<JobReport, 'counters'>): VNode | null {
 export function JobView({ report }: { report: JobReport }): VNode {
   const { steps, advice, inputs, output } = report;
   const stepName = (step: number): string => (steps.length > 1 ? `Step ${step + 1}: ` : '');
+  const files = { Input: inputs.join('\n') || undefined, Output: output ?? 'the standard output, or the caller' };
   return (
     <div class="job">
       <Totals report={report} />
@@ -111,11 +107,7 @@ export function JobView({ report }: { report: JobReport }): VNode {
       <div class="pair">
         <Counters counters={report.counters} />
         <div class="card padded">
-          <Section title="Files">
-            <Facts
-              of={{ Input: inputs.join('\n') || undefined, Output: output ?? 'the standard output, or the caller' }}
-            />
-          </Section>
+          <Facts title="Files" of={files} />
         </div>
       </div>
     </div>

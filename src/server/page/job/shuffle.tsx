@@ -3,6 +3,7 @@ import { counted } from '../../../base/counted.ts';
 import type { ShuffleFigures } from '../../../report/figures.ts';
 import { bytes, number } from '../format.ts';
 import { Section } from '../parts.tsx';
+import { MeterTable } from './meter-table.tsx';
 
 interface Bar {
   readonly label: string;
@@ -11,41 +12,11 @@ interface Bar {
 }
 
 function Bars({ bars, heads, phase }: { bars: readonly Bar[]; heads: readonly string[]; phase: string }): VNode {
-  const most = Math.max(1, ...bars.map(({ value }) => value));
-  return (
-    <div class="scrolls bars" tabIndex={0}>
-      <table>
-        <thead>
-          <tr>
-            <th scope="col">{heads[0]}</th>
-            <td class="grow" />
-            {heads.slice(1).map((head) => (
-              <th key={head} scope="col" class="figure">
-                {head}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {bars.map(({ label, value, cells }, index) => (
-            <tr key={index}>
-              <th scope="row" title={label}>
-                {label === '' ? <em class="muted">empty</em> : <code class="clip">{label}</code>}
-              </th>
-              <td>
-                <i class="meter" data-phase={phase} style={{ width: `${(100 * value) / most}%` }} />
-              </td>
-              {cells.map((cell, column) => (
-                <td key={column} class="figure">
-                  {cell}
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
-  );
+  const rows = bars.map(({ label, value, cells }) => {
+    const children = label === '' ? <em class="muted">empty</em> : <code class="clip">{label}</code>;
+    return { head: { title: label, children }, phase, value, cells };
+  });
+  return <MeterTable kind="bars" heads={heads} rows={rows} full={Math.max(1, ...bars.map(({ value }) => value))} />;
 }
 
 export function Shuffle({ shuffle, prefix }: { shuffle: ShuffleFigures; prefix: string }): VNode {
@@ -61,21 +32,17 @@ export function Shuffle({ shuffle, prefix }: { shuffle: ShuffleFigures; prefix: 
     cells: [`${uncounted > 0 ? '≥ ' : ''}${number(records)}`],
   }));
   const some = partitionCount > partitions.length ? `the largest of ${number(partitionCount)}, with ` : '';
+  const records = `${counted(shuffle.records, 'record')}${combines ? ' after combining' : ''}`;
+  const keyCount = `of ${number(shuffle.keys)}${combines ? ', before combining' : ''}`;
   return (
     <div class="pair">
       <div class="card padded">
-        <Section
-          title={`${prefix}Partitions`}
-          note={`${some}${counted(shuffle.records, 'record')}${combines ? ' after combining' : ''}`}
-        >
+        <Section title={`${prefix}Partitions`} note={some + records}>
           <Bars bars={sizes} heads={['Task', 'Records', 'Keys', 'Size']} phase="reduce" />
         </Section>
       </div>
       <div class="card padded">
-        <Section
-          title={`${prefix}Heaviest keys`}
-          note={`of ${number(shuffle.keys)}${combines ? ', before combining' : ''}`}
-        >
+        <Section title={`${prefix}Heaviest keys`} note={keyCount}>
           {shuffle.keys > 1 && shuffle.keys === shuffle.records && heaviestKeys[0]?.records === 1 ? (
             <p class="muted">No key stands out: each has one record.</p>
           ) : (

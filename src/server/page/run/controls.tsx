@@ -58,7 +58,16 @@ function actionQuestion({ kind }: RunDetail, { key, state }: NodeDetail): Questi
   };
 }
 
-function ActionButton({ run, action, question, label, shortcut }: ActionProps): VNode {
+function questionFor(run: RunDetail, action: RunAction): Question | undefined {
+  if (action === 'rerun') return rerunQuestion(run);
+  const text = 'Its programs, and the runs that it started, are stopped. It cannot be resumed.';
+  return action === 'kill' ? { title: `Kill ${run.name}?`, text, choices: [['Kill the run', {}]] } : undefined;
+}
+
+/** With `node`, the button is for that action of a coordinator or schedule. */
+export function ActionButton({ run, action, node }: { run: RunDetail; action: RunAction; node?: NodeDetail }): VNode {
+  const [label, shortcut] = LABELS[action];
+  const question = node ? actionQuestion(run, node) : questionFor(run, action);
   const [isAsking, setIsAsking] = useState(false);
   const [isBusy, setIsBusy] = useState(false);
   const [error, setError] = useState<string>();
@@ -81,7 +90,7 @@ function ActionButton({ run, action, question, label, shortcut }: ActionProps): 
   return (
     <>
       <button data-key={shortcut} disabled={isBusy} onClick={() => (question ? setIsAsking(true) : void send({}))}>
-        {label}
+        {node ? `${label} action` : label}
       </button>
       {(isAsking || error !== undefined) && (
         <Dialog title={question?.title ?? `Could not ${action} it`} onClose={close}>
@@ -103,33 +112,12 @@ function ActionButton({ run, action, question, label, shortcut }: ActionProps): 
   );
 }
 
-interface ActionProps {
-  readonly run: RunDetail;
-  readonly action: RunAction;
-  readonly question: Question | undefined;
-  readonly label: string;
-  readonly shortcut: string;
-}
-
-function questionFor(run: RunDetail, action: RunAction): Question | undefined {
-  if (action === 'rerun') return rerunQuestion(run);
-  const text = 'Its programs, and the runs that it started, are stopped. It cannot be resumed.';
-  return action === 'kill' ? { title: `Kill ${run.name}?`, text, choices: [['Kill the run', {}]] } : undefined;
-}
-
 export function Controls({ run }: { run: RunDetail }): VNode {
   return (
     <div class="buttons push">
-      {run.actions.map((action) => {
-        const [label, shortcut] = LABELS[action];
-        return <ActionButton key={action} {...{ run, action, label, shortcut }} question={questionFor(run, action)} />;
-      })}
+      {run.actions.map((action) => (
+        <ActionButton key={action} run={run} action={action} />
+      ))}
     </div>
-  );
-}
-
-export function RerunAction({ run, node }: { run: RunDetail; node: NodeDetail }): VNode {
-  return (
-    <ActionButton run={run} action="rerun" label="Rerun action" shortcut="r" question={actionQuestion(run, node)} />
   );
 }

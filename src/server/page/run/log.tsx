@@ -94,7 +94,7 @@ export function Log({ runId, node, attempt }: LogProps): VNode {
   );
 
   return (
-    <div class="log" role="log" aria-live="off" aria-label="Log" tabIndex={0} ref={box} onScroll={onScroll}>
+    <div class="card log" role="log" aria-live="off" aria-label="Log" tabIndex={0} ref={box} onScroll={onScroll}>
       {log?.more && <button onClick={() => void showEarlier()}>Show earlier lines</button>}
       {lines}
       {log?.lines.length === 0 && <p class="muted">Nothing is logged. Lines appear here as they are printed.</p>}

@@ -48,7 +48,7 @@ export function NodeRows({ nodes, chosen }: { nodes: readonly NodeSummary[]; cho
   );
 }
 
-function Filtered({ run, query, counts }: ListProps & { counts: StateCounts }): VNode {
+export function NodeList({ run, query, counts = run.nodeCounts }: ListProps & { counts?: StateCounts }): VNode {
   const { name, state, search, page } = query;
   const { data, error } = useApi<NodePage>(withQuery(`${runPath(run.id)}/nodes`, { name, state, search, after: page }));
   return (
@@ -83,17 +83,13 @@ function Filtered({ run, query, counts }: ListProps & { counts: StateCounts }): 
   );
 }
 
-export function NodeList({ run, query }: ListProps): VNode {
-  return <Filtered run={run} query={query} counts={run.nodeCounts} />;
-}
-
 /** The nodes that one box of a grouped graph stands for. */
 export function GroupPanel({ run, query }: ListProps): VNode {
   const { data } = useApi<Graph>(`${runPath(run.id)}/graph?group=true`);
   const counts = data?.vertices.find(({ name }) => name === query.name)?.counts ?? {};
   return (
     <Panel title={query.name!} close={here({ name: '', state: '', search: '', page: '' })}>
-      <Filtered run={run} query={query} counts={counts} />
+      <NodeList run={run} query={query} counts={counts} />
     </Panel>
   );
 }

@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from 'preact';
+import type { RenderableProps, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { NodeDetail, NodeLink, NodeSummary, RunDetail } from '../../api/types.ts';
 import { useApi } from '../client.ts';
@@ -6,22 +6,14 @@ import { clock, flattened, localTime, nominal, number } from '../format.ts';
 import { Absent, Facts, Problem, Section, took } from '../parts.tsx';
 import { here, runLink, runPath } from '../route.ts';
 import { Badge, StateIcon } from '../state.tsx';
-import { RerunAction } from './controls.tsx';
+import { ActionButton } from './controls.tsx';
 import { Log } from './log.tsx';
 
 export function nodeTitle({ kind, key, name }: NodeSummary): string {
   return kind === 'action' ? `Action ${key}` : kind === 'start' ? name : key;
 }
 
-export function Panel({
-  title,
-  close,
-  children,
-}: {
-  title: string;
-  close: string;
-  children: ComponentChildren;
-}): VNode {
+export function Panel({ title, close, children }: RenderableProps<{ title: string; close: string }>): VNode {
   const panel = useRef<HTMLElement>(null);
   // The keyboard follows into the panel, and returns to where it was.
   useEffect(() => {
@@ -70,16 +62,11 @@ export function Missing({ node, most }: { node: NodeSummary; most?: number }): V
   );
 }
 
-export function CounterSections({ counters }: Pick<NodeDetail, 'counters'>): VNode {
-  return (
-    <>
-      {Object.entries(counters ?? {}).map(([group, counts]) => (
-        <Section key={group} title="Counters" note={group}>
-          <Facts of={Object.fromEntries(Object.entries(counts).map(([name, count]) => [name, number(count)]))} />
-        </Section>
-      ))}
-    </>
-  );
+export function CounterSections({ counters }: Pick<NodeDetail, 'counters'>): VNode[] {
+  return Object.entries(counters ?? {}).map(([group, counts]) => {
+    const shown = Object.fromEntries(Object.entries(counts).map(([name, count]) => [name, number(count)]));
+    return <Facts key={group} title="Counters" note={group} of={shown} />;
+  });
 }
 
 function Neighbours({ title, nodes }: { title: string; nodes: readonly NodeLink[] }): VNode | null {
@@ -161,14 +148,10 @@ function NodeFacts({ run, node }: { run: RunDetail; node: NodeDetail }): VNode {
             Open its MapReduce job
           </a>
         )}
-        {node.canRerun && <RerunAction run={run} node={node} />}
+        {node.canRerun && <ActionButton run={run} action="rerun" node={node} />}
       </div>
       <Attempts run={run} node={node} />
-      {Object.keys(node.params ?? {}).length > 0 && (
-        <Section title="Parameters">
-          <Facts of={flattened(node.params!)} />
-        </Section>
-      )}
+      {Object.keys(node.params ?? {}).length > 0 && <Facts title="Parameters" of={flattened(node.params!)} />}
       {files.map(
         ([title, paths, count]) =>
           count > 0 && (

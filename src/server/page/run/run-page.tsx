@@ -3,7 +3,7 @@ import type { JobReport, RunDetail } from '../../api/types.ts';
 import { useApi } from '../client.ts';
 import { commandLine, localTime } from '../format.ts';
 import { JobView } from '../job/job-view.tsx';
-import { Absent, Facts, Problem, Section, When, took, useTitle } from '../parts.tsx';
+import { Absent, Facts, Problem, When, took, useTitle } from '../parts.tsx';
 import { type Query, runLink, runPath, withQuery } from '../route.ts';
 import { Badge } from '../state.tsx';
 import { CalendarView } from './calendar.tsx';
@@ -51,14 +51,8 @@ function Details({ run }: { run: RunDetail }): VNode {
   };
   return (
     <div class="card padded">
-      <Section title="Run">
-        <Facts of={facts} />
-      </Section>
-      {Object.keys(params ?? {}).length > 0 && (
-        <Section title="Parameters">
-          <Facts of={params!} />
-        </Section>
-      )}
+      <Facts title="Run" of={facts} />
+      {Object.keys(params ?? {}).length > 0 && <Facts title="Parameters" of={params!} />}
       <CounterSections counters={counters} />
     </div>
   );
