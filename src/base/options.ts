@@ -45,6 +45,11 @@ export function flagName(name: string): string {
     .toLowerCase();
 }
 
+/** `inputFile`, `input-file` and `INPUT_FILE` are one name. */
+export function looseName(name: string): string {
+  return name.toLowerCase().replace(/[-_]/g, '');
+}
+
 /** As the API and the command line spell it. */
 export function optionName(name: string): string {
   return `${name} (--${flagName(name)})`;

@@ -1,4 +1,5 @@
 import querystring from 'node:querystring';
+import { looseName } from './options.ts';
 
 export const MASK = '***';
 // A password may hold "@" and "/", so the match runs to the last "@" of the word. `host:8020/a@b` is a port, not one.
@@ -12,13 +13,9 @@ const MIN_SECRET_LENGTH = 4;
 const secrets = new Set<string>();
 const secretParams = new Set<string>();
 
-function bare(name: string): string {
-  return name.toLowerCase().replace(/[-_]/g, '');
-}
-
 /** From now on, `maskFlags` hides the value of any flag for a parameter of this name. */
 export function keepSecretParam(name: string): void {
-  secretParams.add(bare(name));
+  secretParams.add(looseName(name));
 }
 
 export function isPasswordName(name: string): boolean {
@@ -55,7 +52,7 @@ export function maskCommand(line: string): string {
 export function maskFlags(argv: readonly string[]): string[] {
   const isSecret = (flag = ''): boolean => {
     const name = /^--(?:[^=]*\.)?([^.=]+)$/.exec(flag)?.[1];
-    return name !== undefined && (isPasswordName(name) || secretParams.has(bare(name)));
+    return name !== undefined && (isPasswordName(name) || secretParams.has(looseName(name)));
   };
   return argv.map((word, index) => {
     const before = argv[index - 1] ?? '';

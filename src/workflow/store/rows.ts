@@ -33,7 +33,7 @@ export function decode<T>(row: object): T {
   return record as T;
 }
 
-export function placeholders(values: readonly unknown[]): string {
+function placeholders(values: readonly unknown[]): string {
   return values.map(() => '?').join(', ');
 }
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { parse as parseToml } from 'smol-toml';
 import { UsageError, errorCode, errorMessage } from '../../base/errors.ts';
-import { flagName } from '../../base/options.ts';
+import { flagName, looseName } from '../../base/options.ts';
 import { didYouMean } from '../nearest.ts';
 import { type Definition, type Task, type Values, parseParam } from './task.ts';
 
@@ -10,14 +10,9 @@ export type Config = Readonly<Record<string, Values>>;
 
 const RESOURCES = 'resources';
 
-/** `inputFile`, `input-file` and `INPUT_FILE` are one name. */
-function loose(name: string): string {
-  return name.toLowerCase().replace(/[-_]/g, '');
-}
-
 /** The candidate that `name` spells, or else `name` itself. */
 export function spelledAs(name: string, candidates: readonly string[]): string {
-  return candidates.includes(name) ? name : (candidates.find((other) => loose(other) === loose(name)) ?? name);
+  return candidates.includes(name) ? name : (candidates.find((other) => looseName(other) === looseName(name)) ?? name);
 }
 
 /** A parser's message may quote a line, which may hold a password. */
