@@ -11,7 +11,7 @@ const DICTIONARY = process.env.MR_BENCH_GCIDE ?? '/usr/share/dictd/gcide.dict.dz
 const COUNT_WORDS = String.raw`export LC_ALL=C
 tr -cs A-Za-z '\n' < text | tr A-Z a-z | grep . | sort | uniq -c | awk '{ print $2 "\t" $1 }'`;
 
-/** What a job prints when all is well: its phases and its counters. */
+/** What a job prints when all is well: its phases, its progress and its counters. */
 const SUMMARY =
   /^$|^(map|reduce): \d+ task|^done in |^Counters: |^Output directory: |^\tMap-Reduce|^\s+[A-Z][\w ]+[ =][\d,]+$/;
 
