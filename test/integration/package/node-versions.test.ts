@@ -13,7 +13,7 @@ tr -cs A-Za-z '\n' < text | tr A-Z a-z | grep . | sort | uniq -c | awk '{ print 
 
 /** What a job prints when all is well: its phases, its progress and its counters. */
 const SUMMARY =
-  /^$|^(map|reduce): \d+ task|^done in |^Counters: |^Output directory: |^\tMap-Reduce|^\s+[A-Z][\w ]+[ =][\d,]+$/;
+  /^$|^(map|reduce)(: \d+ task| +\d+%)|^done in |^Counters: |^Output directory: |^\tMap-Reduce|^\s+[A-Z][\w ]+[ =][\d,]+$/;
 
 const FILES = {
   'package.json': '{ "type": "module" }',
