@@ -1,9 +1,9 @@
 // What can be wrong with Spark itself, in a few lines and without its traces.
 import { once } from 'node:events';
-import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { MrError, errorCode } from '../base/errors.ts';
+import { findProgram } from '../process/find-program.ts';
 
 const CONNECT_MS = 10_000;
 const MAX_REASON_CHARACTERS = 600;
@@ -18,11 +18,11 @@ export function sparkError(message: string): MrError {
 }
 
 export function findSparkSubmit({ SPARK_HOME, PATH = '' }: NodeJS.ProcessEnv): string {
-  const dirs = SPARK_HOME ? [path.join(SPARK_HOME, 'bin')] : PATH.split(':');
-  const found = dirs.map((dir) => path.resolve(dir, 'spark-submit')).find((file) => fs.existsSync(file));
+  const searchPath = SPARK_HOME ? path.join(SPARK_HOME, 'bin') : PATH;
+  const found = findProgram('spark-submit', searchPath);
   if (found) return found;
   throw sparkError(
-    `spark-submit is not ${SPARK_HOME ? `in ${dirs[0]}, where SPARK_HOME points` : 'on the PATH'}. Install the ` +
+    `spark-submit is not ${SPARK_HOME ? `in ${searchPath}, where SPARK_HOME points` : 'on the PATH'}. Install the ` +
       "cluster's version of Spark or pyspark on this machine, and put it on the PATH or set SPARK_HOME.",
   );
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { readAt } from '../fs/files.ts';
 import { MrError } from '../base/errors.ts';
+import { findProgram, isFile } from '../process/find-program.ts';
 import { describeStatus } from '../process/supervisor.ts';
 
 const CANNOT_EXECUTE = 126;
@@ -13,14 +14,6 @@ function isExecutable(file: string): boolean {
   try {
     fs.accessSync(file, fs.constants.X_OK);
     return true;
-  } catch {
-    return false;
-  }
-}
-
-function isFile(file: string): boolean {
-  try {
-    return fs.statSync(file).isFile();
   } catch {
     return false;
   }
@@ -41,18 +34,11 @@ export interface Surroundings {
   readonly searchPath: string;
 }
 
-function findOnPath(name: string, { cwd, searchPath }: Surroundings): string | undefined {
-  const candidates = name.includes('/') ? [name] : searchPath.split(':').map((dir) => path.join(dir, name));
-  return candidates.map((file) => path.resolve(cwd, file)).find(isFile);
-}
-
 /** Why a program cannot start, if that shows in its file. */
-export function faultOf(program: string, surroundings: Surroundings): string | undefined {
-  const file = findOnPath(program, surroundings);
+export function faultOf(program: string, { cwd, searchPath }: Surroundings): string | undefined {
+  const file = findProgram(program, searchPath, cwd);
   if (file === undefined) {
-    return isFile(path.resolve(surroundings.cwd, program))
-      ? `${program} is not on the PATH. Write ./${program}`
-      : undefined;
+    return isFile(path.resolve(cwd, program)) ? `${program} is not on the PATH. Write ./${program}` : undefined;
   }
   if (!isExecutable(file)) return `${program} is not executable. Run: chmod +x ${program}`;
   const line = startOf(file).split('\n')[0]!;
@@ -61,12 +47,12 @@ export function faultOf(program: string, surroundings: Surroundings): string | u
   if (line.endsWith('\r')) return `${program} has Windows (CRLF) line endings. Save it with LF, or run dos2unix on it`;
   const [first = '', ...args] = line.slice(2).trim().split(/\s+/);
   const interpreter = (first.endsWith('/env') && args.find((word) => !/^-|=/.test(word))) || first;
-  if (findOnPath(interpreter, surroundings) !== undefined) return undefined;
+  if (findProgram(interpreter, searchPath, cwd) !== undefined) return undefined;
   return `${program} needs the interpreter ${interpreter}, which is missing. Install it, or change the #! line`;
 }
 
-function usesGrep({ subject, programs }: CommandFailure, surroundings: Surroundings): boolean {
-  const scripts = programs.map((program) => startOf(findOnPath(program, surroundings) ?? ''));
+function usesGrep({ subject, programs }: CommandFailure, { cwd, searchPath }: Surroundings): boolean {
+  const scripts = programs.map((program) => startOf(findProgram(program, searchPath, cwd) ?? ''));
   return [subject, ...scripts.filter((text) => text.startsWith('#!'))].some((text) => /grep\b/.test(text));
 }
 

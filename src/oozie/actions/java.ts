@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { local } from '../../fs/local.ts';
+import { findProgram } from '../../process/find-program.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
 import { child } from '../xml/document.ts';
 import { type ActionContext, ActionError, type ActionOutput, LAUNCH_FAILED, textOf, textsOf } from './action.ts';
@@ -9,10 +10,7 @@ import { capturedOutput, exitMessage, inWorkspace } from './workspace.ts';
 
 function findJava(): string {
   const { JAVA_HOME, PATH = '' } = process.env;
-  const directories = [...(JAVA_HOME ? [path.join(JAVA_HOME, 'bin')] : []), ...PATH.split(':')];
-  const java = directories
-    .map((directory) => path.resolve(directory, 'java'))
-    .find((file) => local.stat(file)?.kind === 'file');
+  const java = findProgram('java', JAVA_HOME ? `${JAVA_HOME}/bin:${PATH}` : PATH);
   if (!java) throw new ActionError(LAUNCH_FAILED, 'a java action needs Java: put `java` on the PATH, or set JAVA_HOME');
   return java;
 }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { local } from '../../fs/local.ts';
+import { findProgram, isFile } from '../../process/find-program.ts';
 import { faultOf } from '../../streaming/diagnose.ts';
 import { runProcess } from '../../workflow/execution/run-process.ts';
 import { child } from '../xml/document.ts';
@@ -18,12 +18,11 @@ function environment({ body }: ActionContext, { env, shims }: Workspace): NodeJS
 }
 
 /** Oozie looks only for the base name. Where that finds nothing, the path as written is the best guess. */
-function findProgram(exec: string, directory: string, searchPath: string): string {
+function programOf(exec: string, directory: string, searchPath: string): string {
   const name = path.basename(exec);
-  const isFile = (...parts: string[]): boolean => local.stat(path.resolve(directory, ...parts))?.kind === 'file';
-  if (isFile(name)) return `./${name}`;
-  if (searchPath.split(':').some((entry) => isFile(entry, name))) return name;
-  if (isFile(exec)) return path.resolve(directory, exec);
+  if (isFile(path.resolve(directory, name))) return `./${name}`;
+  if (findProgram(name, searchPath, directory)) return name;
+  if (isFile(path.resolve(directory, exec))) return path.resolve(directory, exec);
   if (exec === '') throw new ActionError(SCRIPT_FAILED, '<exec> is empty');
   throw new ActionError(SCRIPT_FAILED, `cannot find ${name} on the PATH; to ship a script, add <file>${exec}</file>`);
 }
@@ -32,7 +31,7 @@ export function runShell(context: ActionContext): Promise<ActionOutput> {
   const { body, attempt } = context;
   return inWorkspace(context, async (workspace) => {
     const env = environment(context, workspace);
-    const program = findProgram(textOf(body, 'exec')!, workspace.directory, env.PATH!);
+    const program = programOf(textOf(body, 'exec')!, workspace.directory, env.PATH!);
     let stdout = '';
     let bytes = 0;
     const onStdout = (text: string): void => {
