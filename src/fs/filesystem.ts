@@ -42,11 +42,12 @@ export interface FileSystem {
 /** By scheme. A path has none. */
 const BACK_ENDS: ReadonlyMap<string, FileSystem> = new Map([['', local]]);
 
+/** Refuses an unknown scheme: taken as a path, `s3a://bucket/x` would name a local directory `s3a:`. */
 export function fileSystemOf(location: string): FileSystem {
   const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(location)?.[1] ?? '';
   const backEnd = BACK_ENDS.get(scheme.toLowerCase());
-  if (!backEnd) throw new UsageError(`${scheme}:// is not a filesystem that mr knows. Give a local path.`);
-  return backEnd;
+  if (backEnd) return backEnd;
+  throw new UsageError(`${scheme}:// paths are not supported: ${location}. Give a plain path on a mounted filesystem.`);
 }
 
 export function resolveLocation(location: string): Awaitable<string> {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { describe, isPlainObject } from '../base/describe.ts';
 import { UsageError } from '../base/errors.ts';
-import { type Paths, pathList } from '../base/paths.ts';
+import { type Paths, pathList } from '../fs/paths.ts';
 import type { CsvOptions } from '../formats/csv/csv-options.ts';
 import type { TextOptions } from '../formats/encoding.ts';
 import { FORMATS, type InputFormatName, checkFormatOptions } from '../formats/formats.ts';

@@ -12,7 +12,7 @@ import {
   trueOrFalse,
   wholeNumber,
 } from '../base/options.ts';
-import { type Paths, pathList, refuseUrl } from '../base/paths.ts';
+import { type Paths, pathList } from '../fs/paths.ts';
 import { MEBIBYTE, type Size, parseSize } from '../base/sizes.ts';
 import { ValueInspector } from '../bytes/value-rules.ts';
 import { type CodecName, codecOfName, isCodecName } from '../formats/codecs/codecs.ts';
@@ -34,8 +34,8 @@ function oneOf<Name extends string>(names: readonly Name[]) {
 }
 
 function absolutePath(value: string, name: string): string {
-  refuseUrl(value);
-  return typeof value === 'string' && value !== '' ? path.resolve(value) : refuseOption(name, 'a path', value);
+  if (typeof value !== 'string' || value === '') refuseOption(name, 'a path', value);
+  return path.resolve(pathList(value, name)[0]!);
 }
 
 function codecName(value: string, name: string): CodecName {

@@ -1,5 +1,5 @@
 // A run's options as users see them. option-table.ts has a row for each.
-import type { Paths } from '../base/paths.ts';
+import type { Paths } from '../fs/paths.ts';
 import type { Size } from '../base/sizes.ts';
 import type { CodecName } from '../formats/codecs/codecs.ts';
 import type { CsvOptions } from '../formats/csv/csv-options.ts';
