@@ -25,6 +25,7 @@ describe('a file', () => {
       file,
       async ({ sh, output }, { at, exists, read }) => {
         const { path: hidden } = output;
+        await sh`true >> ${output}`;
         fs.appendFileSync(hidden, 'path\n');
         await sh`echo sh >> ${output}`;
         await output.stage((staged) => fs.appendFileSync(staged, 'stage\n'));
@@ -72,7 +73,7 @@ describe('a file', () => {
 
   test('waits for a command that the task did not await', async () => {
     const box = await attempt(file, ({ sh, output }) => {
-      sh`echo a > ${output}; sleep 0.1; echo b >> ${output}`;
+      void sh`echo a > ${output}; sleep 0.1; echo b >> ${output}`;
     });
     expect(box.read('out')).toBe('a\nb\n');
   });
@@ -113,6 +114,48 @@ describe('a file', () => {
       await sh`echo end >> ${output}`;
     });
     expect([box.errors, box.list(), box.read('out')]).toEqual([[], ['out', 'shop.db'], 'a\t2\nend\n']);
+  });
+});
+
+describe('what is added through .path keeps the old content', () => {
+  const files = { out: 'old\n' };
+
+  test.each([
+    ({ output }) => fs.appendFileSync(output.path, 'young\n'),
+    ({ output }) => output.write(`${fs.readFileSync(output.path, 'utf8')}young\n`),
+    ({ output }) => output.stage((to) => fs.writeFileSync(to, `${fs.readFileSync(output.path, 'utf8')}young\n`)),
+    ({ output, sh }) => sh`echo young >> ${output.path}`,
+    ({ output, sh }) => sh`echo young | sort ${output.path} - > ${output}`,
+  ])('of a file: %s', async (run) => {
+    const box = await attempt(file, run, { files, force: true });
+    expect([box.errors, box.list(), box.read('out')]).toEqual([[], ['out'], 'old\nyoung\n']);
+  });
+
+  test('of a directory whose task has its own test of completeness', async () => {
+    const box = workbench({ 'out/monday': '', 'out/_SUCCESS': '' });
+    const Add = task({
+      name: 'Add',
+      output: () => directory(box.at('out')),
+      complete: () => box.exists('out/tuesday'),
+      run: ({ output }) => fs.writeFileSync(`${output}/tuesday`, ''),
+    });
+    const { errors } = await box.run(Add());
+    expect([errors, box.list(), box.list('out')]).toEqual([[], ['out'], ['_SUCCESS', 'monday', 'tuesday']]);
+  });
+
+  test('but not the parts that a job replaces', async () => {
+    const run = ({ runJob, output }, { at }) => {
+      fs.writeFileSync(`${output}/_README`, '');
+      return runJob(count, { input: at('in') });
+    };
+    const old = { in: 'a\n', 'out/part-00007': '', 'out/_SUCCESS': '' };
+    const box = await attempt(directory, run, { files: old, force: true });
+    expect([box.errors, box.list('out')]).toEqual([[], ['_README', '_SUCCESS', 'part-00000']]);
+  });
+
+  test('and to look at the path is no write', async () => {
+    const box = await attempt(file, ({ output }) => void output.path, { files, force: true });
+    expect([box.errors, box.list()]).toEqual([[expect.stringContaining('without replacing')], ['out']]);
   });
 });
 

@@ -123,11 +123,11 @@ async function intoTarget(
   }
   // A job finds what it can resume by the name of its output.
   const name = resume ? `.mr-parts-${digest(target.uri).slice(0, 12)}` : path.basename(temporaryBeside(target.uri));
-  const directory = path.join(path.dirname(target.path), name);
+  const directory = path.join(path.dirname(target.draft?.path ?? target.readPath), name);
   try {
     const result = await run(directory);
     await target.takeParts(directory, result.parts);
-    const output = target.path;
+    const output = target.readPath;
     const moved = (part: string): string =>
       target instanceof FileTarget ? output : path.join(output, path.basename(part));
     return { ...result, output, parts: result.parts.map(moved) };
@@ -141,7 +141,7 @@ function ownOutput(named: PathTarget | string, { outputs }: JobTask): PathTarget
   const location = typeof named === 'string' ? path.resolve(named) : named.uri;
   return outputs
     .filter((one) => one instanceof PathTarget)
-    .find((one) => one.uri === location || one.path === location);
+    .find((one) => one.uri === location || one.draft?.path === location);
 }
 
 export async function runJobTask(

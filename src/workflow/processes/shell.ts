@@ -40,6 +40,17 @@ function staged([first, ...rest]: readonly PathTarget[], work: () => Promise<voi
   return first?.stage(() => staged(rest, work)) ?? work();
 }
 
+function textOf(word: Word, written: readonly PathTarget[]): string {
+  if (typeof word === 'object') {
+    const known = written.find(({ uri }) => uri === word.uri) ?? word;
+    return known instanceof PathTarget ? (known.draft?.path ?? known.readPath) : known.uri;
+  }
+  // In sort ${output.path} > ${output}, the first was taken before the write began, and means the old output.
+  const text = String(word);
+  const draft = written.find((output) => output.draft && text.includes(output.draft.path))?.draft;
+  return draft ? text.replaceAll(draft.path, () => draft.lend()) : text;
+}
+
 export function describeExit({ status, stderr }: ProcessResult): string {
   const how = status === 137 ? 'was killed, perhaps for lack of memory' : `exited with status ${status}`;
   return stderr ? `${how}: ${stderr.split('\n').slice(-5).join('\n')}` : how;
@@ -60,11 +71,7 @@ export async function runShell(
     (output): output is PathTarget => output instanceof PathTarget && named.has(output.uri),
   );
   await staged(written, async () => {
-    const pathOf = (target: Target): string => {
-      const known = written.find(({ uri }) => uri === target.uri) ?? target;
-      return known instanceof PathTarget ? known.path : known.uri;
-    };
-    const words = groups.flat().map((word) => (typeof word === 'object' ? pathOf(word) : String(word)));
+    const words = groups.flat().map((word) => textOf(word, written));
     const line = assemble(script.raw, groups);
     const result = await runProcess({ line, args: ['sh', ...words], stopsAtFailure: true }, attempt);
     const subject = result.part ? `${result.part} in the command` : 'the command';

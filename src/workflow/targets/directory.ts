@@ -45,7 +45,8 @@ export class DirectoryTarget extends PathTarget {
   /** A draft gains its marker only with the commit. */
   stamp(): string | undefined {
     const { readPath } = this;
-    return local.stat(readPath === this.draft?.written ? readPath : path.join(readPath, SUCCESS))?.stamp;
+    return local.stat(readPath === this.draft?.written && !this.draft.copied ? readPath : path.join(readPath, SUCCESS))
+      ?.stamp;
   }
 
   /** A directory that was not committed here may hold other files, so it loses only its marker. */
@@ -75,7 +76,7 @@ export class DirectoryTarget extends PathTarget {
     return this.drafting((draft) =>
       draft.amend((hidden) => {
         fs.mkdirSync(hidden, { recursive: true });
-        for (const { name } of draft.isFromJob ? local.list(hidden) : [])
+        for (const { name } of draft.isFromJob || draft.copied ? local.list(hidden) : [])
           if (JOB_OUTPUT.test(name)) local.remove(path.join(hidden, name));
         draft.isFromJob = true;
         for (const { name } of local.list(directory))

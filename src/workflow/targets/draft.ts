@@ -1,6 +1,7 @@
 // What has been written to a file or directory target, and is not yet in its place.
 import fs from 'node:fs';
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { MrError, errorMessage } from '../../base/errors.ts';
 import { unlessMissing } from '../../fs/files.ts';
 import { local } from '../../fs/local.ts';
@@ -33,6 +34,10 @@ export class Draft {
   readonly signal: AbortSignal | undefined;
   /** Whether it holds a job's parts. */
   isFromJob = false;
+  /** What it held when it was made as a copy of the old output. */
+  copied: Snapshot | undefined;
+  readonly #uri: string;
+  readonly #outer: Draft | undefined;
   #path: string;
   readonly #writes = new Set<Promise<unknown>>();
   #writesBegun = 0;
@@ -42,15 +47,51 @@ export class Draft {
   /** The error of a write that could not be undone. */
   #spoiledBy: string | undefined;
 
-  constructor(destination: string, signal: AbortSignal | undefined) {
-    this.destination = destination;
+  /** An output that lies inside another goes into the `outer` draft. */
+  constructor(uri: string, signal: AbortSignal | undefined, outer?: Draft) {
+    this.destination = outer ? outer.#path + uri.slice(outer.#uri.length) : uri;
     this.signal = signal;
-    this.#path = temporaryBeside(destination);
+    this.#uri = uri;
+    this.#outer = outer;
+    this.#path = temporaryBeside(this.destination);
   }
 
   /** The hidden path, for writing. */
   get path(): string {
+    return this.#path;
+  }
+
+  /**
+   * The path for users' code. Nobody can tell whether that will replace the old output, read it or add to it, so it
+   * finds what a read would: at first a copy of the old output, and during the first write the old output itself.
+   */
+  lend(): string {
+    if (this.written !== undefined) return this.#path;
+    const hasOld = local.stat(this.#uri) !== undefined;
+    if (hasOld && this.#isFirstWriteUnderWay) return this.#uri;
+    this.#outer?.lend();
+    if (!hasOld || this.#writes.size > 0 || this.signal?.aborted) return this.#begin();
+    this.followLink();
+    const exactly = { preserveTimestamps: true, verbatimSymlinks: true, mode: fs.constants.COPYFILE_FICLONE };
+    try {
+      fs.cpSync(local.resolve(this.#uri), this.#begin(), { recursive: true, ...exactly });
+    } catch (error) {
+      this.discard();
+      throw error;
+    }
+    this.copied = snapshotOf(this.#path);
+    return this.#path;
+  }
+
+  /** A copy that nobody has changed is no write. */
+  #dropIdleCopy(): void {
+    if (this.copied && this.#writes.size === 0 && isDeepStrictEqual(this.copied, snapshotOf(this.#path)))
+      this.discard();
+  }
+
+  #begin(): string {
     if (!this.#exists()) this.#replaced = snapshotOf(this.destination);
+    if (this.#outer) this.#outer.#begin();
     return this.#path;
   }
 
@@ -72,6 +113,7 @@ export class Draft {
 
   /** Lets `write` add to the draft or change it in place. */
   amend<T>(write: (hidden: string) => T | Promise<T>): Promise<T> {
+    this.#dropIdleCopy();
     return this.#write(async (hidden) => {
       const before = this.#writes.size === 0 ? snapshotOf(hidden) : undefined;
       const begun = this.#writesBegun;
@@ -111,7 +153,7 @@ export class Draft {
     this.signal?.throwIfAborted();
     fs.mkdirSync(path.dirname(this.destination), { recursive: true });
     this.#writesBegun++;
-    const writing = write(this.path);
+    const writing = write(this.#begin());
     this.#writes.add(writing);
     try {
       const result = await writing;
@@ -126,6 +168,7 @@ export class Draft {
   /** Waits for the writes that are under way, and tells whether there is anything to commit. Throws if it is unfit. */
   async finish(): Promise<boolean> {
     while (this.#writes.size > 0) await Promise.allSettled(this.#writes);
+    this.#dropIdleCopy();
     if (!this.#exists()) return false;
     const name = shortUri(this.destination);
     if (this.#spoiledBy !== undefined)
@@ -143,7 +186,7 @@ export class Draft {
 
   discard(): void {
     local.remove(this.#path);
-    this.#spoiledBy = undefined;
+    this.#spoiledBy = this.copied = undefined;
   }
 }
 
@@ -155,12 +198,12 @@ function* upwardsFrom(uri: string): Generator<string> {
   for (let above = uri; above !== path.dirname(above); above = path.dirname(above)) yield above;
 }
 
-/** In the order of their commits: an output that lies inside another goes into that one's draft. */
+/** In the order of their commits: an output that lies inside another comes first. */
 export function draftsFor(uris: readonly string[], signal: AbortSignal): Map<string, Draft> {
   const drafts = new Map<string, Draft>();
   for (const uri of [...new Set(uris)].sort()) {
     const outer = drafts.size > 0 && [...upwardsFrom(uri)].find((above) => drafts.has(above));
-    drafts.set(uri, new Draft(outer ? drafts.get(outer)!.path + uri.slice(outer.length) : uri, signal));
+    drafts.set(uri, new Draft(uri, signal, outer ? drafts.get(outer) : undefined));
   }
   return new Map([...drafts].reverse());
 }

@@ -43,7 +43,7 @@ export abstract class PathTarget implements Target {
 
   /** Absolute. For an output of the running task it is the attempt's hidden path. */
   get path(): string {
-    return this.draft?.path ?? this.readPath;
+    return this.draft?.lend() ?? this.readPath;
   }
 
   /** The running attempt's, if this is one of its outputs. */
