@@ -85,6 +85,7 @@ describe('a finished run', () => {
     expect((await box.cli('prune')).status).toBe(2);
     expect((await box.json('prune --older-than 1d')).pruned).toEqual([]);
     expect((await box.cli('prune --keep 0 --dry-run')).stdout).toBe('Would delete 2 runs.\n');
+    expect((await box.cli('prune --keep 0 help')).stdout).not.toContain('Deleted');
     expect((await box.cli('prune --keep 1')).stdout).toBe('Deleted 1 run.\n');
     expect((await box.json('history')).map(({ seq }) => seq)).toEqual([2]);
     const db = new Libsql(path.join(box.home, 'runs.db'));
