@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { IS_SOAK } from '../support/soak.ts';
+import { IS_SOAK, soakCases } from '../support/soak.ts';
 import { leftovers, processesOf, wordBox } from './support.ts';
 
 /** Runs the scenario twice, and reports what the second time added. The first may load what stays loaded. */
@@ -39,29 +39,34 @@ const caller = (scenario: string) => `
 
 const BOTH = "job.map(command('./map.sh')).reduce((key, values) => [...values].length)";
 
-test.for([
-  ['a job that succeeds', `return failure(${BOTH}.collect(options));`, 'succeeded'],
-  ['a job module', "return failure(runJob('job.js', options));", 'succeeded'],
-  ['a job in the calling thread', `return failure(${BOTH}.collect({ ...options, workers: 0 }));`, 'succeeded'],
-  ['a command that fails', "return failure(job.map(command('exit 3')).collect(options));", 'MR_COMMAND_FAILED'],
-  ['a function that exits', 'return failure(job.map(() => process.exit(0)).collect(options));', 'MR_WORKER_LOST'],
-  [
-    'a function that times out',
-    'return failure(job.map(() => { for (;;); }).collect({ ...options, taskTimeout: 0.1, maxAttempts: 2 }));',
-    'MR_TIMEOUT',
-  ],
-  [
-    'an aborted command',
-    `return abortWhenHanging('map-silent', (signal) => ${BOTH}.collect({ ...options, signal }));`,
-    'aborted',
-  ],
-  [
-    'an aborted function',
-    "return abortWhenHanging('map-spins', (signal) => runJob('job.js', { ...options, signal }));",
-    'aborted',
-  ],
-  ['a stream that is left early', `for await (const _ of ${BOTH}.stream(options)) return 'left';`, 'left'],
-])('%s leaves its caller no child, descriptor, listener or file', async ([, scenario, result]) => {
+test.for(
+  soakCases(
+    [
+      ['a job that succeeds', `return failure(${BOTH}.collect(options));`, 'succeeded'],
+      ['a job module', "return failure(runJob('job.js', options));", 'succeeded'],
+      ['a job in the calling thread', `return failure(${BOTH}.collect({ ...options, workers: 0 }));`, 'succeeded'],
+      ['a command that fails', "return failure(job.map(command('exit 3')).collect(options));", 'MR_COMMAND_FAILED'],
+      ['a function that exits', 'return failure(job.map(() => process.exit(0)).collect(options));', 'MR_WORKER_LOST'],
+      [
+        'a function that times out',
+        'return failure(job.map(() => { for (;;); }).collect({ ...options, taskTimeout: 0.1, maxAttempts: 2 }));',
+        'MR_TIMEOUT',
+      ],
+      [
+        'an aborted command',
+        `return abortWhenHanging('map-silent', (signal) => ${BOTH}.collect({ ...options, signal }));`,
+        'aborted',
+      ],
+      [
+        'an aborted function',
+        "return abortWhenHanging('map-spins', (signal) => runJob('job.js', { ...options, signal }));",
+        'aborted',
+      ],
+      ['a stream that is left early', `for await (const _ of ${BOTH}.stream(options)) return 'left';`, 'left'],
+    ],
+    3,
+  ),
+)('%s leaves its caller no child, descriptor, listener or file', async ([, scenario, result]) => {
   const box = wordBox({ 'caller.mjs': caller(scenario!) });
   const outcome = await box.sh('node caller.mjs');
   expect([outcome.status, outcome.stderr]).toEqual([0, '']);

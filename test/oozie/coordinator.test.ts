@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { formatMinute } from '../../src/workflow/triggers/calendar.ts';
 import { CLI } from '../support/sandbox.ts';
+import { IS_SOAK } from '../support/soak.ts';
 import {
   DAILY,
   DAY,
@@ -113,7 +114,7 @@ test('resume misses no time that daylight saving has put before its predecessor'
   expect(box.nodes().map(({ scheduledAt }) => formatMinute(scheduledAt!).slice(11))).toEqual(['11:00Z', '10:30Z']);
 });
 
-test('killed again and again in mid-backfill, it ends with one workflow for each time', async () => {
+test.runIf(IS_SOAK)('killed again and again in mid-backfill, it ends with one workflow for each time', async () => {
   const box = job({ frequency: '10', controls: '<concurrency>3</concurrency>' }, '<fs/>');
   const succeeded = () => box.statuses().filter((status) => status === 'SUCCEEDED').length;
   let process_ = box.launch('coordinator run');

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { type JobReport, type RunOptions, count, job, max, sum } from 'mr-engine';
 import { sandbox } from '../support/sandbox.ts';
+import { soakCases } from '../support/soak.ts';
 
 type Box = ReturnType<typeof sandbox>;
 
@@ -118,20 +119,25 @@ describe('advice', () => {
   const even = lines(200_000, (n) => `key${n}\t${n}`);
   const few = lines(200_000, (n) => `key${n % 50}\t1`);
 
-  test.each([
-    ['none for an even job', even, ['--reducers', '4'], []],
-    ['none for a tiny job', 'a\na\na\na\na\na\nb\n', ['--reducers', '4', '--reducer', 'cat'], []],
-    [
-      'skew',
-      lines(200_000, (n) => `${n % 3 ? 'hot' : n}\t1`),
-      ['--reducers', '4'],
-      [['skew', 'the key "hot" alone has 67%']],
-    ],
-    ['a combiner', few, ['--reducer', SUM], [['combiner', '200,000 records were shuffled for only 50 keys']]],
-    ['no combiner where there is one', few, ['--combiner', SUM, '--reducer', SUM], []],
-    ['memory', even, ['--memory', '256K'], [['memory', 'spilled to disk']]],
-    ['retries', 'a\n', ['--mapper', 'mkdir once && exit 3; cat'], [['retries', '1 attempt failed']]],
-  ])('%s', async (_name, input, args, expected) => {
+  test.each(
+    soakCases(
+      [
+        ['none for an even job', even, ['--reducers', '4'], []],
+        ['none for a tiny job', 'a\na\na\na\na\na\nb\n', ['--reducers', '4', '--reducer', 'cat'], []],
+        [
+          'skew',
+          lines(200_000, (n) => `${n % 3 ? 'hot' : n}\t1`),
+          ['--reducers', '4'],
+          [['skew', 'the key "hot" alone has 67%']],
+        ],
+        ['a combiner', few, ['--reducer', SUM], [['combiner', '200,000 records were shuffled for only 50 keys']]],
+        ['no combiner where there is one', few, ['--combiner', SUM, '--reducer', SUM], []],
+        ['memory', even, ['--memory', '256K'], [['memory', 'spilled to disk']]],
+        ['retries', 'a\n', ['--mapper', 'mkdir once && exit 3; cat'], [['retries', '1 attempt failed']]],
+      ],
+      3,
+    ),
+  )('%s', async (_name, input, args, expected) => {
     const { advice } = await reportOf(
       sandbox({ in: input }),
       'run',
