@@ -39,7 +39,7 @@ const loadsCode = (line: string): boolean => programsIn(line).some((word) => ['s
 
 /** Python and Node ignore SIGPIPE and fail with a message instead, so their status is judged with stderr at hand. */
 const mayCutOff = ({ line, stopsAtFailure }: BashLine): boolean =>
-  (!stopsAtFailure && /\|\s*head\b/.test(line)) || (line.includes('<(') && /\bhead\b/.test(line));
+  (!stopsAtFailure && /\|\s*head\b/.test(line)) || (SUBSTITUTION.test(line) && /\bhead\b/.test(line));
 
 /** A line that reads `$?` gets grep's real status, as does one that `set -e` would quietly cut short there. */
 function wrappedGreps({ line, stopsAtFailure }: BashLine): string[] {
@@ -55,12 +55,12 @@ const wrapGrep = (grep: string): string =>
  * prefix grows by one for the line, the trap, the probe and each substitution, but not for `( )`, `|` or `&`. Before
  * version 4, bash runs the trap there even if the status is being tested.
  *
- * `__mr_blame STATUS…` finds the stage that has truly failed, if any. `exit` runs no ERR trap, so it is made to: bash
- * then decides whether its status is being tested.
+ * `__mr_blame STATUS…` finds the stage that has truly failed, if any: no more may end with 1 than there are greps.
+ * `exit` runs no ERR trap, so it is made to: bash then decides whether its status is being tested.
  */
 function substitutionTools(bash: BashLine): string {
   const { line } = bash;
-  const hasRealGrep = line.search(GREP) >= 0 && wrappedGreps(bash).length === 0;
+  const realGreps = wrappedGreps(bash).length === 0 ? (line.match(GREP)?.length ?? 0) : 0;
   return `
 __mr_inside() {
   ((BASH_SUBSHELL > 0 && BASH_VERSINFO > 3)) || return 1
@@ -70,11 +70,12 @@ __mr_inside() {
   [[ $__mr_trace == ++++* ]]
 }
 __mr_blame() {
-  local __mr_grep='(^|[ /(])${GREP_NAMES} ' __mr_stages=$#
+  local __mr_grep='(^|[ /(])${GREP_NAMES} ' __mr_greps=$(($# > 1 ? ${realGreps} : 0))
+  [[ $__mr_command =~ $__mr_grep ]] && __mr_greps=$((__mr_greps - 1))
   for __mr_blamed; do
     case $__mr_blamed in
       0 | ${SIGPIPE} | ${NOTHING_FOUND}) ;;
-      1) [[ $# == 1 && $__mr_command =~ $__mr_grep ]] || ((__mr_stages > 1 && ${Number(hasRealGrep)})) || return 0 ;;
+      1) [[ $# == 1 && $__mr_command =~ $__mr_grep ]] || ((__mr_greps-- > 0)) || return 0 ;;
       *) return 0
     esac
     shift

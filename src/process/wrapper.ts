@@ -1,7 +1,10 @@
 // The bash script that leads each supervised session. Its arguments: a private directory, the program's PATH, how many
 // seconds the program has to wind up if `mr` dies, and the program. Its variables must not clash with the program's.
 
-/** Waits on descriptor 3, which closes when `mr` dies, even by SIGKILL. It then does the work of `killFamily`. */
+/**
+ * Waits on descriptor 3, which closes when `mr` dies, even by SIGKILL. It then does the work of `killFamily`, but
+ * leaves a nested session that has a watchdog of its own to that one.
+ */
 const WATCHDOG = `{
   read -r _ <&3
   while ((__mr_grace-- > 0)) && kill -0 $$; do sleep 1; done
@@ -10,7 +13,8 @@ const WATCHDOG = `{
   else ps -A -o pid= -o ppid= -o pgid= -o sess=; fi | {
     family=" $$ "
     while read -r pid parent group session _; do
-      [[ $group == $$ || $session == $$ || $session == 0 && $family == *" $parent "* ]] || continue
+      [[ $family == *" $parent "* || $family == *" $group "* || $family == *" $session "* ]] || continue
+      [[ $session == $$ ]] || ! grep -qs __mr_grace "/proc/$session/cmdline" || continue
       family+="$pid "
       [[ $group == $$ ]] || kill -KILL -- "-$group"
     done

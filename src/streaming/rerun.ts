@@ -71,12 +71,9 @@ export async function keepForRerun(
   const inputFile = path.join(dir, RERUN_INPUT);
   for await (const chunk of input) appendBytes(inputFile, chunk);
   const variables = Object.entries(env).filter(([name, value]) => value !== task.env[name]);
-  const words = [...variables.map(([name, value]) => `${name}=${value}`), ...argv].map(shellQuote);
-  const lines = ['#!/bin/sh', `cd ${shellQuote(cwd)} || exit`, `exec <${shellQuote(inputFile)} env \\`];
-  const command = `${words
-    .slice(0, variables.length)
-    .map((word) => `  ${word} \\\n`)
-    .join('')}  ${words.slice(variables.length).join(' ')}`;
-  fs.writeFileSync(path.join(dir, RERUN_SCRIPT), `${[...lines, command].join('\n')}\n`, { mode: 0o700 });
+  const settings = variables.map(([name, value]) => shellQuote(`${name}=${value}`));
+  const command = [`exec <${shellQuote(inputFile)} env`, ...settings, argv.map(shellQuote).join(' ')].join(' \\\n  ');
+  const script = `#!/bin/sh\ncd ${shellQuote(cwd)} || exit\n${command}\n`;
+  fs.writeFileSync(path.join(dir, RERUN_SCRIPT), script, { mode: 0o700 });
   throw new MrError('MR_CANCELLED', 'the attempt has kept its input');
 }

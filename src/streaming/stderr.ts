@@ -44,10 +44,8 @@ export class StderrReader {
   }
 
   private take(lines: string): void {
-    const kept = lines.includes(this.prefix)
-      ? lines.split(/(?<=\n|\r(?!\n))/).filter((line) => !this.report(line))
-      : [lines];
-    const text = kept.join('');
+    const pieces = lines.includes(this.prefix) ? lines.split(/(?<=\n|\r(?!\n))/) : [lines];
+    const text = pieces.filter((line) => !this.report(line)).join('');
     if (text === '') return;
     this.recent = (this.recent + text).slice(-TAIL_CHARACTERS);
     if (this.logged < MAX_LOG_BYTES) appendBytes(this.logFile, text);

@@ -77,6 +77,15 @@ describe('a child in its own process group', () => {
     );
   });
 
+  test('ends after kill -9 of mr even if it has a session of its own', async () => {
+    const box = sandbox();
+    const mapper = `python3 -c 'import subprocess, sys; subprocess.run(sys.argv[1:], start_new_session=True)' ${SLEEPER}`;
+    const { child } = box.start('mr', ['run', '--mapper', mapper], { input: 'a\n' });
+    const pid = await sleeperOf(box);
+    child.kill('SIGKILL');
+    await hasEnded(pid);
+  });
+
   test('ends with its command, if it has let go of the output', async () => {
     const box = sandbox();
     const mapper = `set -m; ${SLEEPER} >/dev/null 2>&1 & until [ -e pid ]; do sleep 0.02; done`;

@@ -137,7 +137,7 @@ describe('what is added through .path keeps the old content', () => {
       name: 'Add',
       output: () => directory(box.at('out')),
       complete: () => box.exists('out/tuesday'),
-      run: ({ output }) => fs.writeFileSync(`${output}/tuesday`, ''),
+      run: ({ output }) => fs.writeFileSync(`${output.path}/tuesday`, ''),
     });
     const { errors } = await box.run(Add());
     expect([errors, box.list(), box.list('out')]).toEqual([[], ['out'], ['_SUCCESS', 'monday', 'tuesday']]);
@@ -145,7 +145,7 @@ describe('what is added through .path keeps the old content', () => {
 
   test('but not the parts that a job replaces', async () => {
     const run = ({ runJob, output }, { at }) => {
-      fs.writeFileSync(`${output}/_README`, '');
+      fs.writeFileSync(`${output.path}/_README`, '');
       return runJob(count, { input: at('in') });
     };
     const old = { in: 'a\n', 'out/part-00007': '', 'out/_SUCCESS': '' };
@@ -154,7 +154,7 @@ describe('what is added through .path keeps the old content', () => {
   });
 
   test('and to look at the path is no write', async () => {
-    const box = await attempt(file, ({ output }) => void output.path, { files, force: true });
+    const box = await attempt(file, ({ output, log }) => log(output.path), { files, force: true });
     expect([box.errors, box.list()]).toEqual([[expect.stringContaining('without replacing')], ['out']]);
   });
 });

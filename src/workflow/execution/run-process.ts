@@ -11,14 +11,12 @@ export interface ProcessOptions extends Pick<Supervision, 'cwd' | 'env' | 'waits
   readonly onStderr?: (text: string) => void;
 }
 
-export type ProcessResult = Ending;
-
 /** Has the supervisor run a command for an attempt: with its output in the log, until the attempt is aborted. */
 export async function runProcess(
   command: Command,
   { signal, log }: Pick<Attempt, 'signal' | 'log'>,
   { onStdout, onStderr, ...options }: ProcessOptions = {},
-): Promise<ProcessResult> {
+): Promise<Ending> {
   signal.throwIfAborted();
   const logging = (stream: 'stdout' | 'stderr', see?: (text: string) => void) => {
     const decoder = new StringDecoder();

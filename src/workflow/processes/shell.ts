@@ -1,6 +1,7 @@
 import { MrError } from '../../base/errors.ts';
+import type { Ending } from '../../process/supervisor.ts';
 import type { Attempt } from '../execution/execute-node.ts';
-import { type ProcessResult, runProcess } from '../execution/run-process.ts';
+import { runProcess } from '../execution/run-process.ts';
 import { PathTarget } from '../targets/path-target.ts';
 import { TARGETS, type Target } from '../targets/target.ts';
 import { type Leaves, flatten } from '../tasks/shapes.ts';
@@ -51,7 +52,7 @@ function textOf(word: Word, written: readonly PathTarget[]): string {
   return draft ? text.replaceAll(draft.path, () => draft.lend()) : text;
 }
 
-export function describeExit({ status, stderr }: ProcessResult): string {
+export function describeExit({ status, stderr }: Ending): string {
   const how = status === 137 ? 'was killed, perhaps for lack of memory' : `exited with status ${status}`;
   return stderr ? `${how}: ${stderr.split('\n').slice(-5).join('\n')}` : how;
 }
