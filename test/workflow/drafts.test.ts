@@ -73,7 +73,7 @@ describe('a file', () => {
 
   test('waits for a command that the task did not await', async () => {
     const box = await attempt(file, ({ sh, output }) => {
-      void sh`echo a > ${output}; sleep 0.1; echo b >> ${output}`;
+      sh`echo a > ${output}; sleep 0.1; echo b >> ${output}`.catch(ignore);
     });
     expect(box.read('out')).toBe('a\nb\n');
   });
