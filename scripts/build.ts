@@ -7,9 +7,10 @@ import { isBuiltin } from 'node:module';
 import path from 'node:path';
 import asc from 'assemblyscript/asc';
 import binaryen from 'assemblyscript/binaryen';
-import { type Metafile, build } from 'esbuild';
+import { type Metafile, type Plugin, build } from 'esbuild';
 
 const ENTRY_SUFFIX = '.entry.ts';
+const YARGS = './yargs.js';
 
 async function buildWorkerLoader({ outputs }: Metafile): Promise<void> {
   const files = new Set<string>();
@@ -36,7 +37,8 @@ function listPackages({ outputs }: Metafile): void {
     for (const file of files) {
       for (const { path: imported, external } of outputs[file]!.imports) {
         if (!external) files.add(imported);
-        else if (!isBuiltin(imported)) packages.add(imported.split('/', imported.startsWith('@') ? 2 : 1).join('/'));
+        else if (!isBuiltin(imported) && imported !== YARGS)
+          packages.add(imported.split('/', imported.startsWith('@') ? 2 : 1).join('/'));
       }
     }
     return [...packages].sort();
@@ -44,6 +46,42 @@ function listPackages({ outputs }: Metafile): void {
   const entries = Object.keys(outputs).filter((file) => outputs[file]!.entryPoint?.endsWith(ENTRY_SUFFIX));
   const list = Object.fromEntries(entries.map((file) => [path.basename(file), packagesOf(file)]));
   fs.writeFileSync('dist/entry-packages.json', JSON.stringify(list));
+}
+
+/** As forty files, with its tables of character widths set up at once, yargs takes a quarter of a short command. */
+async function bundleYargs(): Promise<void> {
+  const widthsOnFirstUse: Plugin = {
+    name: 'widths-on-first-use',
+    setup(hooks) {
+      hooks.onResolve({ filter: /^(string-width|wrap-ansi)$/, namespace: 'file' }, ({ path: name, resolveDir }) => ({
+        path: name,
+        namespace: 'lazy',
+        pluginData: resolveDir,
+      }));
+      hooks.onLoad({ filter: /./, namespace: 'lazy' }, ({ path: name, pluginData }) => ({
+        contents: `export default (...args) => require('${name}').default(...args);`,
+        resolveDir: pluginData as string,
+      }));
+    },
+  };
+  const { metafile } = await build({
+    stdin: { contents: "export { default } from 'yargs';", resolveDir: '.' },
+    outfile: path.join('dist', YARGS),
+    bundle: true,
+    metafile: true,
+    format: 'esm',
+    platform: 'node',
+    // It looks for translations two folders up, which must not be outside the package.
+    define: { 'import.meta.url': 'shimUrl' },
+    banner: { js: "const shimUrl = new URL('./lib/shims/esm.js', import.meta.url).href;" },
+    plugins: [widthsOnFirstUse],
+  });
+  const packages = Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/[^/]+/.exec(file) ?? []);
+  const licences = [...new Set(packages)].map((dir) => {
+    const file = fs.readdirSync(dir).find((name) => /^license/i.test(name))!;
+    return `${path.basename(dir)}\n\n${fs.readFileSync(path.join(dir, file), 'utf8')}`;
+  });
+  fs.writeFileSync('dist/yargs.LICENSES', licences.join('\n\n'));
 }
 
 async function bundleEntries(): Promise<void> {
@@ -58,6 +96,12 @@ async function bundleEntries(): Promise<void> {
     platform: 'node',
     target: 'node20.19',
     packages: 'external',
+    plugins: [
+      {
+        name: 'bundled-yargs',
+        setup: (hooks) => hooks.onResolve({ filter: /^yargs$/ }, () => ({ path: YARGS, external: true })),
+      },
+    ],
     logLevel: 'warning',
   });
   await buildWorkerLoader(metafile);
@@ -137,6 +181,7 @@ function emitDeclarations(): void {
 
 fs.rmSync('dist', { recursive: true, force: true });
 await bundleEntries();
+await bundleYargs();
 await bundlePage();
 fs.copyFileSync('src/spark/driver.py', 'dist/spark_driver.py');
 await compileKernels();
