@@ -202,8 +202,8 @@ test("the manual's commands run", async () => {
     'params.toml': '',
     'books/a': 'one two\n',
   });
-  for (const example of ['oozie', 'wordcount'])
-    fs.cpSync(path.join(ROOT, 'examples', example), box.dir, { recursive: true });
+  fs.cpSync(path.join(ROOT, 'examples/oozie'), box.dir, { recursive: true });
+  fs.cpSync(path.join(ROOT, 'examples/wordcount'), box.at('examples/wordcount'), { recursive: true });
   fs.cpSync(box.at('app'), box.at('fs/oozie-example/app'), { recursive: true });
   const commands = manual('server.md').match(/^mr (submit|run) .*/gm)!;
   expect(commands).toHaveLength(5);
