@@ -41,6 +41,8 @@ export class Draft {
   #path: string;
   readonly #writes = new Set<Promise<unknown>>();
   #writesBegun = 0;
+  /** Until somebody has been told the hidden path, nothing can be there, and looking costs more than a small write. */
+  #isHandedOut = false;
   #isFirstWriteUnderWay = false;
   /** What was at the destination as the writing began. */
   #replaced: Snapshot | undefined;
@@ -92,6 +94,7 @@ export class Draft {
   #begin(): string {
     if (!this.#exists()) this.#replaced = snapshotOf(this.destination);
     if (this.#outer) this.#outer.#begin();
+    this.#isHandedOut = true;
     return this.#path;
   }
 
@@ -108,14 +111,14 @@ export class Draft {
   }
 
   #exists(): boolean {
-    return local.stat(this.#path) !== undefined;
+    return this.#isHandedOut && local.stat(this.#path) !== undefined;
   }
 
   /** Lets `write` add to the draft or change it in place. */
   amend<T>(write: (hidden: string) => T | Promise<T>): Promise<T> {
     this.#dropIdleCopy();
+    const before = this.#writes.size > 0 ? undefined : this.#exists() ? snapshotOf(this.#path) : new Map();
     return this.#write(async (hidden) => {
-      const before = this.#writes.size === 0 ? snapshotOf(hidden) : undefined;
       const begun = this.#writesBegun;
       if (before?.size === 0) [this.#isFirstWriteUnderWay, this.#spoiledBy] = [true, undefined];
       try {
