@@ -39,6 +39,24 @@ test.for(soakCases(['SIGKILL', 'EIO'] as const, 2))(
   },
 );
 
+test.for(
+  soakCases(
+    ['cut', 'empty', 'remove'].flatMap((how) => [[], ['--compress', 'gzip']].map((more) => [how, more] as const)),
+    4,
+  ),
+)('a piece that is damaged (%s) as the commit begins is never published %j', async ([how, more]) => {
+  const box = wordBox(OLD_OUTPUT);
+  const outcome = await runWithFault(box, [...REPLACE, ...more], {
+    action: 'damage',
+    from: COMMIT,
+    at: 0,
+    how,
+    pick: 5,
+  });
+  expectClearError(outcome, /the scratch file .*piece is (cut off|gone)/);
+  expect(stateOfOutput(box)).toBe('old');
+});
+
 test('every part and the directory are synced before the output is published, and its parent after', async () => {
   const box = wordBox();
   expectSuccess(box, await runWithFault(box, [...RUN, '--reducers', '2'], { trace: true }), 2);

@@ -48,6 +48,10 @@ export async function assembleOutput(
     for (const from of sideFiles) await addSideFiles(from, dir);
   } catch (error) {
     if (error instanceof FileChangedError) throw new DamagedRunError(error.location, 'is cut off');
+    const lost = parts
+      .flatMap(({ pieces }) => pieces)
+      .find((piece) => piece.path === (error as { path?: string }).path);
+    if (lost && errorCode(error) === 'ENOENT') throw new DamagedRunError(lost.path, 'is gone');
     throw explainFullDisk(error, dir);
   }
 }
