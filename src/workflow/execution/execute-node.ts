@@ -45,6 +45,8 @@ export interface ExecutionPolicy<T> {
   readonly afterFailure?: () => Promise<void>;
   /** Wraps the wait before a retry, so that the caller can lend out the node's place meanwhile. */
   readonly whileWaiting?: (wait: Promise<unknown>) => Promise<unknown>;
+  /** Called in the transaction that stores an attempt's start. */
+  readonly onAttempt?: () => void;
   /** Called in the transaction that stores the final state, so that a crash cannot come between the two. */
   readonly onEnd?: (outcome: Outcome<T>) => void;
 }
@@ -151,7 +153,10 @@ export async function executeNode<T>(
     if (run.suspended) await run.whenResumed();
     if (stop.aborted) return run.store.transaction(() => end({ state: stopReason(stop) }));
 
-    const number = run.nodes.startAttempt(nodeId);
+    const number = run.store.transaction(() => {
+      policy.onAttempt?.();
+      return run.nodes.startAttempt(nodeId);
+    });
     const log = run.openLog(nodeId, number);
     const counters: CounterGroups = {};
     const [outcome, state] = await attemptOnce(

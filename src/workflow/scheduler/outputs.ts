@@ -36,7 +36,7 @@ export class OutputGuard {
     this.#node = node;
   }
 
-  /** Tells the store that the outputs are being written, which a crash leaves standing. Needs their locks. */
+  /** Notes how the outputs are before the first attempt. Needs their locks. */
   async begin(): Promise<void> {
     const { lineage } = this.#run.store;
     for (const target of this.#node.targets) {
@@ -48,11 +48,16 @@ export class OutputGuard {
       const exists = await target.exists();
       if (exists) this.#existed.add(target.uri);
       if (exists && (this.#node.forced !== undefined || record?.writer)) this.replacing.add(target.uri);
-      if (target.stamp === undefined) continue;
-      const before = exists ? await target.stamp() : undefined;
-      this.#stamps.set(target, before);
-      if (!record?.doubt || !exists)
-        lineage.setDoubt(target.uri, { kind: 'unfinished', runId: this.#run.id, before: before ?? null });
+      if (target.stamp !== undefined) this.#stamps.set(target, exists ? await target.stamp() : undefined);
+    }
+  }
+
+  /** Tells the store that the outputs are being written, which a crash leaves standing. */
+  markUnfinished(): void {
+    const { store, id: runId } = this.#run;
+    for (const [{ uri }, before = null] of this.#stamps) {
+      if (!this.#existed.has(uri) || !store.lineage.target(uri)?.doubt)
+        store.lineage.setDoubt(uri, { kind: 'unfinished', runId, before });
     }
   }
 

@@ -141,6 +141,7 @@ export class TaskRun {
       retryable: (error) => !FINAL_ERRORS.has(errorCode(error) ?? ''),
       afterFailure: () => this.#cleanUp(),
       whileWaiting: (wait) => this.#lease.lentFor(wait),
+      onAttempt: () => this.#outputs.markUnfinished(),
       onEnd: ({ state }) => {
         this.#outputs.record(state === 'succeeded');
         if (state === 'succeeded') for (const record of this.#onSuccess) record();
